@@ -1,6 +1,8 @@
 // Any web page can send requests to 127.0.0.1. These checks keep all but our own page out.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
 import type { Config } from "../config/config.ts";
+import { findCaller } from "../platform/socket-table.ts";
 import { AppError } from "../protocol/errors.ts";
 
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
@@ -14,6 +16,28 @@ export function checkHost(incoming: IncomingMessage): void {
   const hosts = ownHosts(incoming, LOOPBACK_NAMES);
   if (hosts.includes(incoming.headers.host?.toLowerCase() ?? "")) return;
   throw new AppError("forbidden", `br0agent answers only at http://${hosts[0]}/.`);
+}
+
+const checkedSockets = new WeakMap<Socket, Promise<boolean>>();
+
+async function isOwnAccount({ localPort, remotePort, remoteAddress }: Socket): Promise<boolean> {
+  if (!localPort || !remotePort || !remoteAddress) return false;
+  const ends = { serverPort: localPort, clientPort: remotePort, clientAddress: remoteAddress };
+  return [0, process.geteuid?.(), "elsewhere"].includes(await findCaller(ends));
+}
+
+/** A token, where one is set, is the user's own way of saying who may come in. */
+export async function checkAccount(
+  { socket }: IncomingMessage,
+  token: string | undefined,
+): Promise<void> {
+  if (process.platform !== "linux" || token !== undefined) return;
+  const verdict = checkedSockets.get(socket) ?? isOwnAccount(socket);
+  checkedSockets.set(socket, verdict);
+  if (await verdict) return;
+  const message =
+    "This br0agent belongs to another account. Its owner can share it by local.token.";
+  throw new AppError("forbidden", message);
 }
 
 /** Gives the origin when it is an allowed one other than our own, which needs CORS headers. */

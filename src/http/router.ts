@@ -86,14 +86,15 @@ async function serve(
   response: ServerResponse,
   context: ServerContext,
 ): Promise<void> {
+  const { token } = context.app.settings.configAtStart.local;
   guards.checkHost(incoming);
+  await guards.checkAccount(incoming, token);
   const url = incoming.url?.startsWith("/") && parseUrl(`http://127.0.0.1${incoming.url}`);
   if (!url) throw new AppError("bad_request", "The address of the request is not valid.");
   if (/^\/api(\/|$)/.test(url.pathname)) return serveApi(incoming, response, url, context);
   if (incoming.method !== "GET" && incoming.method !== "HEAD") {
     throw new AppError("not_found", "The routes of br0agent are under /api.");
   }
-  const { token } = context.app.settings.configAtStart.local;
   if (guards.acceptLaunchLink(incoming, response, url, token)) return;
   await servePageFile(url.pathname, response);
 }

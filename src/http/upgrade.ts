@@ -5,7 +5,7 @@ import { AppError } from "../protocol/errors.ts";
 import { parseUrl } from "../protocol/text.ts";
 import { subscribe } from "../sessions/replay.ts";
 import { closeEventSocket, openEventSocket } from "./event-socket.ts";
-import { checkHost, checkOrigin, checkToken } from "./guards.ts";
+import { checkAccount, checkHost, checkOrigin, checkToken } from "./guards.ts";
 import { checkInput, type ServerContext } from "./route.ts";
 import { answerFailure } from "./router.ts";
 import { SUBSCRIBE_PATH, subscriptionSchema } from "./routes/chat.ts";
@@ -18,6 +18,7 @@ export async function serveSocket(
   try {
     const { local } = app.settings.configAtStart;
     checkHost(incoming);
+    await checkAccount(incoming, local.token);
     checkOrigin(incoming, local);
     checkToken(incoming, local.token);
     const url = parseUrl(`http://127.0.0.1${incoming.url}`);

@@ -5,6 +5,7 @@ import { connect } from "node:net";
 import { systemCode } from "../protocol/errors.ts";
 import { unlessMissing } from "./paths.ts";
 import { linuxPids, windowsProgram } from "./process-tree.ts";
+import { SOCKET_TABLES, socketsOnPort } from "./socket-table.ts";
 
 export const LOOPBACK = "127.0.0.1";
 
@@ -24,15 +25,11 @@ export function isPortHeld(port: number): Promise<boolean> {
   });
 }
 
-const LISTENING = "0A";
-
 function listeningSockets(port: number): string[] {
-  const suffix = `:${port.toString(16).toUpperCase().padStart(4, "0")}`;
-  return ["/proc/net/tcp", "/proc/net/tcp6"]
-    .flatMap((table) => unlessMissing(() => readFileSync(table, "latin1").split("\n")) ?? [])
-    .map((row) => row.trim().split(/\s+/))
-    .filter((fields) => fields[1]?.endsWith(suffix) && fields[3] === LISTENING)
-    .map((fields) => `socket:[${fields[9]}]`);
+  return SOCKET_TABLES.map((file) => unlessMissing(() => readFileSync(file, "latin1")) ?? "")
+    .flatMap((table) => socketsOnPort(table, port))
+    .filter(({ isListening }) => isListening)
+    .map(({ inode }) => `socket:[${inode}]`);
 }
 
 function holdsAny(pid: number, sockets: string[]): boolean {
