@@ -116,6 +116,7 @@ export class RunSteps implements Steps {
     return {
       sessionId: session.id,
       config,
+      locations: settings.locations,
       mode,
       tools: toolsFor(mode, config),
       deferred: prefix.deferred ?? [],

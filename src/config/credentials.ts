@@ -101,7 +101,7 @@ export class Credentials {
       owner: "keys",
       timeoutMs: COMMAND_TIMEOUT_MS,
       signal,
-      dropsStderr: true,
+      onErrorOutput: () => {},
       onOutput: (bytes) => chunks.push(bytes),
     });
     const value = exitCode === 0 ? Buffer.concat(chunks).toString().trim() : "";

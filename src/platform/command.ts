@@ -1,40 +1,63 @@
-// Runs one shell command with no terminal and no input, and can end all that it started.
+// Runs one program or shell command with no terminal, and can end all that it started.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { closeSync } from "node:fs";
-import type { Readable } from "node:stream";
+import type { Duplex, Readable, Writable } from "node:stream";
 import { withinTime } from "./async.ts";
 import { openOutputPipe } from "./output-pipe.ts";
 import { exists, ownIdentity } from "./process-identity.ts";
 import { forceKill, JOB_VARIABLE, killMarked, killTree, sendSignal } from "./process-tree.ts";
 import { packageFile } from "./package.ts";
-import { commandEnvironment, shellInvocation } from "./shell.ts";
+import { commandEnvironment, shellInvocation, type Invocation } from "./shell.ts";
 
-export interface CommandStart {
-  shell: string;
-  command: string;
+/** A program that runs another inside a sandbox. */
+export interface Confinement {
+  program: string;
+  args: string[];
+  /** A variable that holds one of these is not passed on. */
+  secrets: string[];
+}
+
+export interface Site {
   cwd: string;
   /** Whose command this is, for `endCommands`. */
   owner: string;
-  dropsStderr?: boolean;
-  onOutput(bytes: Buffer): void;
+  sandbox?: Confinement;
 }
 
-export interface CommandRequest extends CommandStart {
+export interface ProgramStart extends Site {
+  env?: Record<string, string>;
+  hasInput?: boolean;
+  /** How many two-way pipes it gets, from descriptor 3 on. */
+  channelCount?: number;
+  onOutput(bytes: Buffer): void;
+  /** Without this, stderr is part of the output. */
+  onErrorOutput?(bytes: Buffer): void;
+}
+
+export interface ShellCommand {
+  shell: string;
+  command: string;
+}
+
+export interface ProgramRequest extends ProgramStart {
+  input?: Buffer;
   timeoutMs: number;
   signal: AbortSignal;
   /** What its leftovers print, once it has ended itself. */
   onLateOutput?(bytes: Buffer): void;
 }
 
-/** A shell, and all that it has started. */
+/** A shell or another program, and all that it has started. */
 export interface ProcessGroup {
   pid: number;
-  /** The shell has ended. */
+  input: Writable | null;
+  channels: Duplex[];
+  /** The program itself has ended. */
   exited: Promise<unknown>;
   /** Nothing holds its output open any more. */
   drained: Promise<unknown>;
-  /** The shell's, once it has ended. */
+  /** The program's, once it has ended. */
   status(): { exitCode?: number; signal?: string };
   isAlive(): boolean;
   kill(): void;
@@ -60,16 +83,36 @@ const groups = new Map<number, string>();
 let commandCount = 0;
 let environment: NodeJS.ProcessEnv | undefined;
 
-function start(request: CommandStart, mark: string): [ChildProcess, Readable[]] {
-  const { program, args, verbatim } = shellInvocation(request.shell, request.command);
+function confined(invocation: Invocation, { sandbox, cwd }: Site): Invocation {
+  if (!sandbox) return invocation;
+  const args = [...sandbox.args, "--chdir", cwd, "--", invocation.program, ...invocation.args];
+  return { program: sandbox.program, args };
+}
+
+function inheritedVariables(sandbox: Confinement | undefined): NodeJS.ProcessEnv {
   environment ??= commandEnvironment(process.env, packageFile());
+  if (!sandbox) return environment;
+  const isHarmless = ([, value]: [string, string | undefined]): boolean =>
+    !sandbox.secrets.some((secret) => value?.includes(secret));
+  return Object.fromEntries(Object.entries(environment).filter(isHarmless));
+}
+
+function start(
+  invocation: Invocation,
+  request: ProgramStart,
+  mark: string,
+): [ChildProcess, Readable[]] {
+  const { program, args, verbatim } = confined(invocation, request);
+  const { cwd, env, sandbox, hasInput, channelCount = 0 } = request;
   const pipe = openOutputPipe();
   const output = pipe?.descriptor ?? "pipe";
+  const errors = request.onErrorOutput ? "pipe" : output;
+  const channels = Array.from({ length: channelCount }, () => "pipe" as const);
   try {
     const child = spawn(program, args, {
-      cwd: request.cwd,
-      env: { ...environment, PWD: request.cwd, [JOB_VARIABLE]: mark },
-      stdio: ["ignore", output, request.dropsStderr ? "ignore" : output],
+      cwd,
+      env: { ...inheritedVariables(sandbox), ...env, PWD: cwd, [JOB_VARIABLE]: mark },
+      stdio: [hasInput ? "pipe" : "ignore", output, errors, ...channels],
       // A session of its own has no terminal to read from, and can be ended as one group.
       detached: process.platform !== "win32",
       windowsHide: true,
@@ -80,6 +123,24 @@ function start(request: CommandStart, mark: string): [ChildProcess, Readable[]] 
     pipe?.reader.resume();
     if (pipe) closeSync(pipe.descriptor);
   }
+}
+
+/** Resolves when the streams have ended. */
+function readOutput(
+  child: ChildProcess,
+  streams: Readable[],
+  request: ProgramStart,
+): Promise<unknown> {
+  // A write to a program that has ended fails, and its ending is reported in its own way.
+  for (const stream of child.stdio) stream?.on("error", () => {});
+  const ends = streams.map((stream) => {
+    const isApart = stream === child.stderr && request.onErrorOutput !== undefined;
+    stream.on("data", (bytes: Buffer) =>
+      isApart ? request.onErrorOutput?.(bytes) : request.onOutput(bytes),
+    );
+    return once(stream, "end").catch(() => {});
+  });
+  return Promise.all(ends);
 }
 
 function killGroup(pid: number): void {
@@ -99,7 +160,7 @@ function forgetWhenEnded(pid: number): void {
 
 async function waitForExit(
   group: ProcessGroup,
-  { signal, timeoutMs }: CommandRequest,
+  { signal, timeoutMs }: ProgramRequest,
 ): Promise<CommandOutcome["endedBy"]> {
   let endedBy: CommandOutcome["endedBy"];
   function end(cause: "cancel" | "timeout"): void {
@@ -119,24 +180,27 @@ async function waitForExit(
 }
 
 /** Its output is read for as long as there is any, so that no child ever blocks on a full pipe. */
-export async function startShellCommand(request: CommandStart): Promise<ProcessGroup> {
+export async function startProgram(
+  invocation: Invocation,
+  request: ProgramStart,
+): Promise<ProcessGroup> {
   // However the process ends, short of being killed, it takes its commands with it.
   if (commandCount === 0) process.once("exit", () => endCommands());
   const mark = `${ownIdentity()}/${request.owner}/${++commandCount}/`;
-  const [child, streams] = start(request, mark);
+  const [child, streams] = start(invocation, request, mark);
   const { pid } = child;
   if (pid === undefined) throw (await once(child, "error"))[0];
   groups.set(pid, request.owner);
   child.once("exit", () => forgetWhenEnded(pid));
 
-  const onData = (bytes: Buffer): void => request.onOutput(bytes);
-  const ends = streams.map((stream) => once(stream.on("data", onData), "end").catch(() => {}));
   let isDrained = false;
   let wasKilled = false;
   const group: ProcessGroup = {
     pid,
+    input: child.stdin,
+    channels: child.stdio.slice(3) as Duplex[],
     exited: once(child, "exit"),
-    drained: Promise.all(ends).then(() => (isDrained = true)),
+    drained: readOutput(child, streams, request).then(() => (isDrained = true)),
     status: () => ({
       exitCode: child.exitCode ?? undefined,
       signal: child.signalCode ?? undefined,
@@ -156,6 +220,10 @@ export async function startShellCommand(request: CommandStart): Promise<ProcessG
   return group;
 }
 
+export function startShellCommand(request: ProgramStart & ShellCommand): Promise<ProcessGroup> {
+  return startProgram(shellInvocation(request.shell, request.command), request);
+}
+
 async function stopGently(group: ProcessGroup): Promise<void> {
   const ended = Promise.all([group.exited, group.drained]);
   if (process.platform !== "win32" && groups.has(group.pid)) {
@@ -166,19 +234,28 @@ async function stopGently(group: ProcessGroup): Promise<void> {
   await withinTime(ended, GRACE_MS);
 }
 
-export async function runShellCommand(request: CommandRequest): Promise<CommandOutcome> {
+export async function runProgram(
+  invocation: Invocation,
+  request: ProgramRequest,
+): Promise<CommandOutcome> {
   request.signal.throwIfAborted();
   let isOver = false;
-  const group = await startShellCommand({
+  const group = await startProgram(invocation, {
     ...request,
+    hasInput: request.input !== undefined,
     onOutput: (bytes) => (isOver ? request.onLateOutput?.(bytes) : request.onOutput(bytes)),
   });
+  group.input?.end(request.input);
   const endedBy = await waitForExit(group, request);
   await withinTime(group.drained, DRAIN_MS);
   isOver = true;
   const hasLeftovers = !endedBy && group.isAlive();
   const { exitCode = null, signal = null } = group.status();
   return { exitCode, signal, endedBy, hasLeftovers, group };
+}
+
+export function runShellCommand(request: ProgramRequest & ShellCommand): Promise<CommandOutcome> {
+  return runProgram(shellInvocation(request.shell, request.command), request);
 }
 
 /** Ends whatever the commands of one owner, or of all, have left running. */

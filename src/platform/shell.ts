@@ -6,7 +6,7 @@ export interface Invocation {
   program: string;
   args: string[];
   /** Windows only: pass the arguments on with no quoting added. */
-  verbatim: boolean;
+  verbatim?: boolean;
 }
 
 export function defaultShell(platform = process.platform): string {

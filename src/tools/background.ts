@@ -46,12 +46,12 @@ export const backgroundStart = defineTool({
     if (jobs.running.length >= MAX_RUNNING) {
       throw new ToolError(`Too many jobs are running; end one first.\n${listing(context)}`);
     }
-    const launch = prepareLaunch(input, context);
+    const launch = await prepareLaunch(input, context);
     const { startShellCommand } = await import("../platform/command.ts");
     const { OutputTail } = await import("./commands/output.ts");
     const tail = new OutputTail(context.secrets());
     const facts = { command: launch.command, cwd: launch.cwd, kind: "background" } as const;
-    const { job } = await withUndo(launch, context, async () => {
+    const { job } = await withUndo(context, async () => {
       const group = await startShellCommand({ ...launch, onOutput: (bytes) => tail.push(bytes) });
       const started = jobs.add(new Job(facts, group, tail));
       await withinTime(Promise.all([group.exited, group.drained]), FIRST_LOOK_MS);

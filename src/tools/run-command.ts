@@ -7,6 +7,8 @@ import { Job } from "./commands/jobs.ts";
 import { prepareLaunch, withUndo } from "./commands/launch.ts";
 import { defineTool } from "./tool.ts";
 
+const SANDBOX_HINT = "[It ran in a sandbox: no network, and no writing outside the project.]";
+
 function describeEnding(outcome: CommandOutcome, timeoutMs: number, leftover?: Job): string {
   const { endedBy, signal, exitCode } = outcome;
   if (endedBy === "cancel") return "[Stopped by the user]";
@@ -30,13 +32,13 @@ export const runCommand = defineTool({
   }),
   async run(input, context) {
     const { config, signal, jobs } = context;
-    const launch = prepareLaunch(input, context);
+    const launch = await prepareLaunch(input, context);
     const { runShellCommand } = await import("../platform/command.ts");
     const { CommandOutput, OutputTail } = await import("./commands/output.ts");
     const timeoutMs = Math.min(input.timeout_ms || config.shell.timeoutMs, MAX_TIMER_MS);
     const output = new CommandOutput(config.shell.maxOutputBytes, (text) => context.onOutput(text));
     const tail = new OutputTail(context.secrets());
-    const outcome = await withUndo(launch, context, () =>
+    const outcome = await withUndo(context, () =>
       runShellCommand({
         ...launch,
         timeoutMs,
@@ -49,7 +51,11 @@ export const runCommand = defineTool({
     const leftover = outcome.hasLeftovers
       ? jobs.add(new Job(facts, outcome.group, tail))
       : undefined;
-    const parts = [output.finish().trimEnd(), describeEnding(outcome, timeoutMs, leftover)];
+    const parts = [
+      output.finish().trimEnd(),
+      launch.sandbox && outcome.exitCode ? SANDBOX_HINT : "",
+      describeEnding(outcome, timeoutMs, leftover),
+    ];
     return {
       ok: outcome.exitCode === 0 && !outcome.endedBy,
       text: parts.filter((part) => part !== "").join("\n"),

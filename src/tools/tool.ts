@@ -1,5 +1,6 @@
 // What a tool is, and what it is given.
 import type { Config } from "../config/config.ts";
+import type { Locations } from "../config/locations.ts";
 import type { Budget } from "../context/budget.ts";
 import type { Conversation } from "../context/conversation.ts";
 import type { ApprovalLevel } from "../protocol/asks.ts";
@@ -18,6 +19,7 @@ export class ToolError extends Error {}
 export interface ToolContext {
   sessionId: string;
   config: Config;
+  locations: Locations;
   mode: Mode;
   files: ProjectFiles;
   jobs: Jobs;

@@ -1,15 +1,12 @@
 // What every command goes through before and around its start.
-import type { CommandOutcome, CommandRequest } from "../../platform/command.ts";
+import type { CommandOutcome, ShellCommand, Site } from "../../platform/command.ts";
 import { isDirectory } from "../../platform/paths.ts";
 import { defaultShell } from "../../platform/shell.ts";
 import { systemCode } from "../../protocol/errors.ts";
 import type { ProjectFiles } from "../files/project-files.ts";
 import { ToolError, type ToolContext } from "../tool.ts";
 
-const NO_SANDBOX =
-  "Not run: the user's config asks for shell.sandbox, and this version has no sandbox.";
-
-export type Launch = Pick<CommandRequest, "shell" | "command" | "cwd" | "owner">;
+export type Launch = ShellCommand & Site;
 
 function workingFolder(cwd: string | undefined, files: ProjectFiles): string {
   const folder = cwd ? files.resolved(cwd) : files.primary;
@@ -18,14 +15,24 @@ function workingFolder(cwd: string | undefined, files: ProjectFiles): string {
   return folder;
 }
 
-export function prepareLaunch(
+/** Where any program of the session runs. */
+export async function siteFor(context: ToolContext, cwd?: string): Promise<Site> {
+  const { config, files, sessionId } = context;
+  const site = { cwd: workingFolder(cwd, files), owner: sessionId };
+  if (!config.shell.sandbox) return site;
+  return { ...site, sandbox: (await import("./sandbox.ts")).confine(context) };
+}
+
+function shellOf({ config }: ToolContext): string {
+  return config.shell.program ?? defaultShell();
+}
+
+export async function prepareLaunch(
   { command, cwd }: { command: string; cwd?: string },
-  { config, files, sessionId }: ToolContext,
-): Launch {
-  if (config.shell.sandbox) throw new ToolError(NO_SANDBOX);
+  context: ToolContext,
+): Promise<Launch> {
   if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character.");
-  const shell = config.shell.program ?? defaultShell();
-  return { shell, command, cwd: workingFolder(cwd, files), owner: sessionId };
+  return { shell: shellOf(context), command, ...(await siteFor(context, cwd)) };
 }
 
 function explainFailedStart(error: unknown, shell: string): unknown {
@@ -38,15 +45,15 @@ function explainFailedStart(error: unknown, shell: string): unknown {
 
 /** While any job of the session runs, undo cannot tell its changes from the user's. */
 export async function withUndo<Outcome extends Pick<CommandOutcome, "hasLeftovers">>(
-  { shell }: Launch,
-  { snapshot, signal, jobs }: ToolContext,
+  context: ToolContext,
   command: () => Promise<Outcome>,
 ): Promise<Outcome> {
+  const { snapshot, signal, jobs } = context;
   const { outcome } = await snapshot
     .aroundCommand(signal, async () => {
       const own = await command();
       return { outcome: own, hasLeftovers: own.hasLeftovers || jobs.running.length > 0 };
     })
-    .catch((error: unknown) => Promise.reject(explainFailedStart(error, shell)));
+    .catch((error: unknown) => Promise.reject(explainFailedStart(error, shellOf(context))));
   return outcome;
 }

@@ -63,6 +63,10 @@ export class ProjectFiles {
     return this.scope.folders;
   }
 
+  get ownFiles(): readonly string[] {
+    return this.scope.ownFiles;
+  }
+
   get primary(): string {
     return this.scope.primary;
   }
