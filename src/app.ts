@@ -15,7 +15,7 @@ import { findLocations, type NamedFiles } from "./config/locations.ts";
 import { findProfile, type Profile } from "./config/models.ts";
 import { Settings } from "./config/settings.ts";
 import { Workspaces } from "./config/workspaces.ts";
-import { Mutex } from "./platform/async.ts";
+import { lazy, Mutex } from "./platform/async.ts";
 import { WriteJournal } from "./platform/write-journal.ts";
 import type { SessionView } from "./protocol/api.ts";
 import type { ApprovalLevel } from "./protocol/asks.ts";
@@ -91,7 +91,10 @@ export class App {
     const snapshots = new SnapshotStore(snapshot, ownFolders, journal);
     this.snapshots = snapshots;
     this.workspaces = new Workspaces(workspace);
-    this.services = { settings, client, snapshots, sessionsFolder, approvesAll, hasPage };
+    const code = lazy(async () =>
+      (await import("./integrations/lsp/service.ts")).createCodeIntelligence(),
+    );
+    this.services = { settings, client, snapshots, sessionsFolder, code, approvesAll, hasPage };
   }
 
   static async open(options: AppOptions): Promise<App> {

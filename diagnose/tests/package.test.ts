@@ -34,7 +34,7 @@ test("common.js and models.js export their documented names, and no others", asy
   await app.tool("list_dir", {});
   assert.deepEqual(
     app.model.requests[0]!.body.tools!.map((tool) => tool.function.name),
-    common.TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch"].includes(name)),
+    common.TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch", "lsp"].includes(name)),
   );
 
   const models = await importRoot("models.js");
@@ -48,7 +48,7 @@ test("common.js and models.js export their documented names, and no others", asy
 });
 
 const LAYERS =
-  "protocol platform config providers sessions snapshots context tools agent app.ts library.ts http cli".split(
+  "protocol platform config providers sessions snapshots context tools agent integrations app.ts library.ts http cli".split(
     " ",
   );
 

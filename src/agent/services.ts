@@ -4,6 +4,7 @@ import type { ModelClient } from "../providers/client.ts";
 import type { ModelRequest } from "../providers/provider.ts";
 import type { Session } from "../sessions/session.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
+import type { CodeIntelligence } from "../tools/code-intelligence.ts";
 import type { Jobs } from "../tools/commands/jobs.ts";
 import type { RepeatGuard } from "./repeats.ts";
 
@@ -13,6 +14,7 @@ export interface Services {
   client: ModelClient;
   snapshots: SnapshotStore;
   sessionsFolder: string;
+  code: () => Promise<CodeIntelligence>;
   /** Approve whatever would ask. Otherwise the user is asked, or with no page it is denied. */
   approvesAll: boolean;
   /** Runs that a page may watch get a title from a model, and obey `maxDetachedMs`. */

@@ -25,6 +25,7 @@ import {
   type Schema,
 } from "../protocol/schema.ts";
 import { didYouMean, isWebAddress, MEBIBYTE } from "../protocol/text.ts";
+import { describeCodeKeys } from "./code-config.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
 
@@ -47,9 +48,7 @@ const patternsSchema: Schema<Record<string, Verdict>> = {
 
 /** Keys that are valid, and that no feature of this version reads. */
 const RESERVED = {
-  diagnostics: optional(boolean()),
   mcpServers: optional(anyObject),
-  lsp: optional(anyObject),
   remoteAgents: optional(anyObject),
   plugins: optional(array(string())),
   disabledPlugins: optional(array(string())),
@@ -158,6 +157,7 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
       }),
     ),
     permissions: section(dictionary(patternsSchema)),
+    ...describeCodeKeys(text),
     ...RESERVED,
   });
 }

@@ -28,6 +28,12 @@ export async function withinTime(work: Promise<unknown>, milliseconds: number): 
   }
 }
 
+/** Makes its value at the first call, and gives the same one from then on. */
+export function lazy<Value>(make: () => Promise<Value>): () => Promise<Value> {
+  let made: Promise<Value> | undefined;
+  return () => (made ??= make());
+}
+
 /** Runs tasks one after another, in the order given. */
 export class Mutex {
   private last: Promise<unknown> = Promise.resolve();

@@ -19,6 +19,7 @@ export const TOOL = {
   backgroundKill: "bg_kill",
   planExit: "plan_exit",
   applyPatch: "apply_patch",
+  lsp: "lsp",
 } as const;
 export type ToolName = (typeof TOOL)[keyof typeof TOOL];
 
@@ -42,6 +43,7 @@ export const MODE_TOOLS: Readonly<Record<Mode, readonly ToolName[]>> = {
     TOOL.useTool,
     TOOL.askUser,
     TOOL.planExit,
+    TOOL.lsp,
   ],
   chat: [],
 };

@@ -78,6 +78,15 @@ async function runIfPermitted(
   }
 }
 
+async function withFindings(output: ToolOutput, context: ToolContext): Promise<ToolOutput> {
+  const { files, config } = context;
+  if (files.edits.length === 0 || !config.diagnostics) return output;
+  const findings = await (await context.code()).check(files.edits, context);
+  if (!findings) return output;
+  const details = { ...output.details, problems: findings.problems };
+  return { ...output, text: `${output.text}\n${findings.text}`, details };
+}
+
 async function execute(
   call: PendingCall,
   bench: Workbench,
@@ -92,7 +101,7 @@ async function execute(
       throw unapproved("using the folders that this imported session names");
     }
     refuseIfDenied(context.audience);
-    return await runIfPermitted(tool, input, bench, context);
+    return await withFindings(await runIfPermitted(tool, input, bench, context), context);
   } catch (error) {
     if (error instanceof NeedsAnswer) return error;
     if (error instanceof ToolError) return { ok: false, text: error.message };
@@ -132,8 +141,10 @@ async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | unde
 
 /** Neighbouring reads share a batch. Any other call has one to itself. */
 function inBatches(calls: readonly PendingCall[]): PendingCall[][] {
-  const isRead = (call?: PendingCall): boolean =>
-    call !== undefined && findTool(meantCall(call).name)?.effect === "read";
+  function isRead(call?: PendingCall): boolean {
+    const tool = call && findTool(meantCall(call).name);
+    return tool?.effect === "read" && !tool.runsAlone;
+  }
   const batches: PendingCall[][] = [];
   for (const call of calls) {
     const last = batches.at(-1);

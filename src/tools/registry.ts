@@ -9,6 +9,7 @@ import { directoryOperate } from "./directory-operate.ts";
 import { findFiles } from "./find-files.ts";
 import { grep } from "./grep.ts";
 import { listDir } from "./list-dir.ts";
+import { lsp } from "./lsp.ts";
 import { settingNames } from "./permissions.ts";
 import { planExit } from "./plan-exit.ts";
 import { readFile } from "./read-file.ts";
@@ -38,10 +39,11 @@ const TOOLS: Record<ToolName, Tool> = {
   bg_kill: backgroundKill,
   plan_exit: planExit,
   apply_patch: applyPatch,
+  lsp,
 };
 
 /** A request only names these, whatever its window. */
-const DEFERRED_TOOLS: readonly string[] = [TOOL.planExit, TOOL.applyPatch];
+const DEFERRED_TOOLS: readonly string[] = [TOOL.planExit, TOOL.applyPatch, TOOL.lsp];
 
 /** In a window of this size or less, only the tools that nearly every task needs are sent. */
 const LEAN_WINDOW = 16_384;

@@ -10,6 +10,7 @@ import type { JsonObject, Schema } from "../protocol/schema.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import type { Approval } from "./approval.ts";
 import type { Audience } from "./asking.ts";
+import type { CodeIntelligence } from "./code-intelligence.ts";
 import type { Jobs } from "./commands/jobs.ts";
 import type { ProjectFiles } from "./files/project-files.ts";
 
@@ -23,6 +24,14 @@ export interface ToolContext {
   mode: Mode;
   files: ProjectFiles;
   jobs: Jobs;
+  /** One for the whole process, loaded when it is first needed. */
+  code(): Promise<CodeIntelligence>;
+  /** Whether the primary folder's own programs may be run unasked. */
+  trust: {
+    isGranted(): boolean;
+    /** Lets the user know that trust would have this program used. */
+    want(program: string): void;
+  };
   audience: Audience;
   approval: Approval;
   approvalLevel: ApprovalLevel;
@@ -62,6 +71,8 @@ export interface Tool<Input = unknown> {
   description: string;
   /** Reads in one reply run side by side. Everything else keeps its order. */
   effect: "read" | "write" | "command" | "session";
+  /** For a read that must not run beside others. */
+  runsAlone?: boolean;
   input: Schema<Input>;
   /** The paths that it would touch, where they are not its `path` and `to`. */
   paths?(input: Input): string[];

@@ -35,6 +35,13 @@ export interface Existing {
   hasChanged: boolean;
 }
 
+/** With no `before` the file was created, and with no `after` deleted. A move is one of each. */
+export interface Edit {
+  file: string;
+  before?: Buffer;
+  after?: Buffer;
+}
+
 export const MAX_EDITED_BYTES = 16_000_000;
 
 /** A change that loses what was there asks first, if undo could not store that. */
@@ -52,6 +59,8 @@ async function hashOf(bytes: Buffer): Promise<string> {
 
 /** One for each call. */
 export class ProjectFiles {
+  /** What this call has written, to be checked when it ends. */
+  readonly edits: Edit[] = [];
   private readonly noted = new Map<string, string>();
 
   constructor(
@@ -200,6 +209,7 @@ export class ProjectFiles {
       await this.capture([file], existing ? loss : "keeps content", write, () => [
         editPreview(this.display(file), existing?.bytes, bytes),
       ]);
+      this.edits.push({ file, before: existing?.bytes, after: bytes });
       // After an edit on top of someone else's change, the model still has not seen that change.
       if (!existing?.hasChanged) await this.noteRead(file, bytes, true);
       // The diff goes into the log, and from there into an export.

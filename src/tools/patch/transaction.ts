@@ -33,6 +33,10 @@ export class Transaction {
       throw new ToolError(`${outcome}: ${this.files.shortenPaths(cause)}`);
     }
     for (const file of this.discarded) rmSync(file, { force: true });
+    for (const { file, old, bytes, movedTo } of changes) {
+      this.files.edits.push({ file, before: old?.bytes, after: movedTo ? undefined : bytes });
+      if (movedTo) this.files.edits.push({ file: movedTo, after: bytes });
+    }
   }
 
   private async apply({ file, old, bytes, movedTo }: FileChange): Promise<void> {

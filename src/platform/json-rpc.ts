@@ -1,0 +1,117 @@
+// One end of a JSON-RPC 2.0 conversation. How its messages travel is up to the caller.
+import { messageOf } from "../protocol/errors.ts";
+import { isObject, tryParseJson, type JsonObject } from "../protocol/schema.ts";
+
+export const METHOD_NOT_FOUND = -32601;
+const INTERNAL_ERROR = -32603;
+
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface RpcHandlers {
+  send(message: JsonObject): void;
+  onRequest?(method: string, params: unknown): unknown;
+  onNotification?(method: string, params: unknown): void;
+  /** The answer to this request of ours is no longer wanted. */
+  onAbandoned?(id: number): void;
+}
+
+interface Waiter {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+export class RpcPeer {
+  private readonly waiters = new Map<unknown, Waiter>();
+  private lastId = 0;
+  private ending: Error | undefined;
+
+  constructor(private readonly handlers: RpcHandlers) {}
+
+  async request(method: string, params?: unknown, signal?: AbortSignal): Promise<unknown> {
+    if (this.ending) throw this.ending;
+    signal?.throwIfAborted();
+    const id = ++this.lastId;
+    const abandon = (): void => {
+      this.waiters.get(id)?.reject(signal?.reason);
+      this.handlers.onAbandoned?.(id);
+    };
+    signal?.addEventListener("abort", abandon);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.waiters.set(id, { resolve, reject });
+        this.send({ id, method, params });
+      });
+    } finally {
+      this.waiters.delete(id);
+      signal?.removeEventListener("abort", abandon);
+    }
+  }
+
+  notify(method: string, params?: unknown): void {
+    this.send({ method, params });
+  }
+
+  /** What is not a message is passed over. */
+  receive(text: string): void {
+    const message = tryParseJson(text);
+    if (!isObject(message) || this.ending) return;
+    const { id, method, params, result, error } = message;
+    if (typeof method === "string") {
+      if (id === undefined) this.handlers.onNotification?.(method, params);
+      else void this.answer(id, method, params);
+    } else if (isObject(error)) {
+      this.waiters.get(id)?.reject(new RpcError(Number(error.code), String(error.message)));
+    } else {
+      this.waiters.get(id)?.resolve(result);
+    }
+  }
+
+  /** Every request, open or yet to be made, fails with this. */
+  close(ending: Error): void {
+    this.ending ??= ending;
+    for (const waiter of this.waiters.values()) waiter.reject(this.ending);
+  }
+
+  private async answer(id: unknown, method: string, params: unknown): Promise<void> {
+    try {
+      if (!this.handlers.onRequest) throw new RpcError(METHOD_NOT_FOUND, "Method not found");
+      this.send({ id, result: (await this.handlers.onRequest(method, params)) ?? null });
+    } catch (error) {
+      const code = error instanceof RpcError ? error.code : INTERNAL_ERROR;
+      this.send({ id, error: { code, message: messageOf(error) } });
+    }
+  }
+
+  private send(message: JsonObject): void {
+    if (!this.ending) this.handlers.send({ jsonrpc: "2.0", ...message });
+  }
+}
+
+const MAX_FRAME_BYTES = 64_000_000;
+
+/** Splits a stream at each `separator`. A frame of absurd size is dropped, so memory has a bound. */
+export function splitFrames(
+  separator: string,
+  onFrame: (text: string) => void,
+): (bytes: Buffer) => void {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  return (bytes) => {
+    let start = 0;
+    for (let end = bytes.indexOf(separator); end >= 0; end = bytes.indexOf(separator, start)) {
+      const frame = Buffer.concat([...pieces, bytes.subarray(start, end)]);
+      const isWhole = size <= MAX_FRAME_BYTES;
+      [pieces, size, start] = [[], 0, end + 1];
+      if (isWhole) onFrame(frame.toString());
+    }
+    size += bytes.length - start;
+    if (size <= MAX_FRAME_BYTES) pieces.push(bytes.subarray(start));
+  };
+}
