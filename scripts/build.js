@@ -27,6 +27,8 @@ const NODE = {
     common: "src/protocol/names.ts",
     models: "src/config/models-export.ts",
     "search-worker": "src/tools/search/worker.ts",
+    "page-worker": "src/tools/web/worker.ts",
+    scratchpad: "src/tools/residents/scratchpad-child.ts",
   },
 };
 

@@ -86,7 +86,7 @@ export class App {
     const journal = new WriteJournal(join(settings.locations.homes.data, "journal"));
     this.settings = settings;
     this.sessions = new SessionStore(sessionsFolder);
-    const { snapshot, workspace } = settings.configAtStart;
+    const { port, snapshot, workspace } = settings.configAtStart;
     const ownFolders = [settings.locations.homes.data, sessionsFolder, snapshot.dir];
     const snapshots = new SnapshotStore(snapshot, ownFolders, journal);
     this.snapshots = snapshots;
@@ -94,7 +94,9 @@ export class App {
     const code = lazy(async () =>
       (await import("./integrations/lsp/service.ts")).createCodeIntelligence(),
     );
-    this.services = { settings, client, snapshots, sessionsFolder, code, approvesAll, hasPage };
+    const ownPorts = new Set([port]);
+    const parts = { settings, client, snapshots, sessionsFolder, ownPorts, code };
+    this.services = { ...parts, approvesAll, hasPage };
   }
 
   static async open(options: AppOptions): Promise<App> {

@@ -1,20 +1,11 @@
 // A real Chromium, found on this machine. SCREENSHOTS=<folder> keeps pictures of what it showed.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
-import { findProgram } from "../../src/platform/paths.ts";
+import { findChrome } from "../../src/platform/chrome.ts";
 import { needs, sharedCleanUps, type Scope } from "./test.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome", "msedge"];
-const USUAL_PLACES = [
-  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-  "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
-  "C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe",
-];
-const executablePath = [...NAMES.map(findProgram), ...USUAL_PLACES].find(
-  (file) => file && existsSync(file),
-);
+const executablePath = findChrome();
 
 export const NEEDS_BROWSER = needs(executablePath, "Chromium, Chrome or Edge");
 

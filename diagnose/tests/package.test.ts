@@ -34,7 +34,9 @@ test("common.js and models.js export their documented names, and no others", asy
   await app.tool("list_dir", {});
   assert.deepEqual(
     app.model.requests[0]!.body.tools!.map((tool) => tool.function.name),
-    common.TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch", "lsp"].includes(name)),
+    common.TOOL_NAMES.filter(
+      (name) => !["plan_exit", "apply_patch", "pty", "repl", "lsp"].includes(name),
+    ),
   );
 
   const models = await importRoot("models.js");

@@ -23,7 +23,7 @@ test("the full prefix and the lean one stay under their ceilings", async (t) => 
   await full.session.turn("hi");
   assert.deepEqual(
     toolsOf(full.last()),
-    TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch", "lsp"].includes(name)),
+    TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch", "pty", "repl", "lsp"].includes(name)),
   );
   assert.ok(prefixBytes(full.last()) < 11_000);
 

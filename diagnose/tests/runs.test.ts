@@ -32,9 +32,10 @@ test("a mode decides the schemas, the prompt and what may run", async (t) => {
     "tool_search",
     "use_tool",
     "ask_user",
+    "webfetch",
   ]);
   assert.equal(toolsOf(chat), undefined);
-  assert.equal(toolsOf(work).length, 16);
+  assert.equal(toolsOf(work).length, 18);
   assert.doesNotMatch(systemOf(plan) + systemOf(chat), /How to work|write_file/);
   assert.match(systemOf(work), /How to work/);
 });

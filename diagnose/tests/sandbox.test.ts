@@ -129,7 +129,12 @@ test(
   async (t) => {
     const programs = programsOnly(t, ["touch", "mkfifo"]);
     const app = await startSandboxed(t, { env: { PATH: programs } });
-    const attempts = [shell("touch x"), { name: "bg_start", args: { command: "touch x" } }];
+    const attempts = [
+      shell("touch x"),
+      { name: "bg_start", args: { command: "touch x" } },
+      { name: "pty", args: { command: "touch x" } },
+      { name: "repl", args: { code: 'require("fs").writeFileSync("x", "")' } },
+    ];
     for (const result of await app.runCalls(attempts)) assertFailed(result, /is not installed/);
     writeFiles(programs, { bwrap: `#!${findProgram("sh")}\necho no namespaces >&2; exit 1` });
     fs.chmodSync(join(programs, "bwrap"), 0o755);

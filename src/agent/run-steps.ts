@@ -110,7 +110,7 @@ export class RunSteps implements Steps {
   private workbench(round: number, callCount: number): Workbench {
     const { scope, signal } = this;
     const { session, conversation, mode } = this.requests;
-    const { settings, code, approvesAll, hasPage } = this.context.services;
+    const { settings, ownPorts, code, approvesAll, hasPage } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const config = settings.config();
     return {
@@ -125,6 +125,7 @@ export class RunSteps implements Steps {
       audience: { isPresent: hasPage, approvesAll, answers: session.state.run?.answers ?? [] },
       approvalLevel: session.state.approvalLevel ?? "none",
       jobs: this.context.jobs,
+      ownPorts,
       code,
       trust: { isGranted: () => false, want: () => {} },
       scope,

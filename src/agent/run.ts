@@ -6,7 +6,7 @@ import type { Ask } from "../protocol/asks.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
 import { listSome } from "../protocol/text.ts";
-import { UPLOADS } from "../sessions/attachments.ts";
+import { DATA_FOLDERS } from "../sessions/project-data.ts";
 import type { Timeline } from "../sessions/timeline.ts";
 import type { Gap } from "../snapshots/changes.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
@@ -41,9 +41,10 @@ function turnNumber({ services, session, timeline }: RunContext, promptSeq: numb
 }
 
 function tellOfGaps({ session, timeline }: RunContext, gaps: Gap[]): void {
-  const uploads = join(session.state.primary, UPLOADS);
+  const isOwnData = (path: string): boolean =>
+    DATA_FOLDERS.some((name) => isInside(join(session.state.primary, name), path));
   const unusual = gaps.filter(
-    ({ path, reason }) => !USUAL_GAPS.includes(reason) && !isInside(uploads, path),
+    ({ path, reason }) => !USUAL_GAPS.includes(reason) && !isOwnData(path),
   );
   const messages = viewGaps(unusual, session.state.primary).map(({ message }) => message);
   const text = `Undo does not cover everything: ${listSome(messages, NAMED_GAPS, "; ")}.`;

@@ -14,6 +14,8 @@ export interface Services {
   client: ModelClient;
   snapshots: SnapshotStore;
   sessionsFolder: string;
+  /** Where br0agent listens, or would. */
+  ownPorts: Set<number>;
   code: () => Promise<CodeIntelligence>;
   /** Approve whatever would ask. Otherwise the user is asked, or with no page it is denied. */
   approvesAll: boolean;

@@ -1,29 +1,24 @@
 // How one br0agent process finds another: by asking the port, or by the note that it left.
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { notedInstance, noteFile } from "../config/instances.ts";
 import { makePrivateFolder, replacePrivateFile } from "../platform/atomic-file.ts";
 import { readUpTo, sendRequest } from "../platform/http-client.ts";
-import { unlessMissing } from "../platform/paths.ts";
-import { isAlive, ownIdentity } from "../platform/process-identity.ts";
+import { ownIdentity } from "../platform/process-identity.ts";
 import { toAppError } from "../protocol/errors.ts";
-import { integer, object, oneOf, string, tryParse, tryParseJson } from "../protocol/schema.ts";
+import { integer, object, oneOf, tryParse, tryParseJson } from "../protocol/schema.ts";
 import { warn } from "./terminal.ts";
 
 const NOTE_VERSION = 1;
 const ANSWER_TIMEOUT_MS = 1000;
 const MAX_ANSWER_BYTES = 64 * 1024;
 
-const noteSchema = object({ identity: string() });
 const healthSchema = object({ name: oneOf(["br0agent"]), pid: integer({ min: 1 }) });
 
 export interface Address {
   port: number;
   token: string | undefined;
-}
-
-function noteFile(dataFolder: string, port: number): string {
-  return join(dataFolder, "run", `${port}.json`);
 }
 
 /** Lets `stop` know this process for br0agent even when it hangs. Gives the way to take it back. */
@@ -38,13 +33,6 @@ export function leaveNote(dataFolder: string, port: number): () => void {
   return () => {
     if (notedInstance(dataFolder, port) === ownIdentity()) rmSync(file, { force: true });
   };
-}
-
-/** The identity of the live instance that has left a note for this port. */
-export function notedInstance(dataFolder: string, port: number): string | undefined {
-  const text = unlessMissing(() => readFileSync(noteFile(dataFolder, port), "utf8"));
-  const note = tryParse(noteSchema, tryParseJson(text ?? ""));
-  return note && isAlive(note.identity) ? note.identity : undefined;
 }
 
 /** Undefined when there is no JSON answer in time. */

@@ -1,10 +1,11 @@
 // `br0agent`: serves the page until it is told to stop.
 import { App } from "../app.ts";
 import type { Environment } from "../config/expand.ts";
+import { notedInstance } from "../config/instances.ts";
 import { listen, type Listening } from "../http/server.ts";
 import { AppError, systemCode } from "../protocol/errors.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
-import { answersAsBr0agent, describeStranger, leaveNote, notedInstance } from "./instance.ts";
+import { answersAsBr0agent, describeStranger, leaveNote } from "./instance.ts";
 import type { Address } from "./instance.ts";
 import { onStopSignal, warn } from "./terminal.ts";
 
@@ -61,6 +62,7 @@ export async function serveStage(args: Arguments, stage: Stage): Promise<number>
   }
 
   onStopSignal(shutDown);
+  app.services.ownPorts.add(listening.port);
   const removeNote = leaveNote(locations.homes.data, listening.port);
   const hash = (await stage.begin?.(app)) ?? "";
   await showPage(app, args, { ...wanted, port: listening.port }, hash);

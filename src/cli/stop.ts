@@ -1,5 +1,6 @@
 // `br0agent stop`. An instance that answers is asked to end itself. A process is killed only when
 // br0agent's own note names it, never on the word of whatever holds the port.
+import { notedInstance } from "../config/instances.ts";
 import { findLocations } from "../config/locations.ts";
 import { readConfigOnly } from "../config/settings.ts";
 import { sleep } from "../platform/async.ts";
@@ -8,7 +9,7 @@ import { pidOf } from "../platform/process-identity.ts";
 import { killMarked, killTree } from "../platform/process-tree.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { Arguments } from "./arguments.ts";
-import { answersAsBr0agent, askInstance, describeStranger, notedInstance } from "./instance.ts";
+import { answersAsBr0agent, askInstance, describeStranger } from "./instance.ts";
 import type { Address } from "./instance.ts";
 
 const TOTAL_WAIT_MS = 5000;

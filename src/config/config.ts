@@ -28,6 +28,7 @@ import { didYouMean, isWebAddress, MEBIBYTE } from "../protocol/text.ts";
 import { describeCodeKeys } from "./code-config.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
+import { personalDataSchema } from "./personal-data.ts";
 
 const USUAL_ENGINES = [1234, 11434, 8080, 8000].map((port) => `http://127.0.0.1:${port}`);
 
@@ -153,10 +154,11 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
       object({
         disabled: withDefault(array(string()), []),
         eager: withDefault(array(string()), []),
-        allowPrivateFetch: optional(boolean()),
+        allowPrivateFetch: withDefault(boolean(), false),
       }),
     ),
     permissions: section(dictionary(patternsSchema)),
+    personalData: section(personalDataSchema),
     ...describeCodeKeys(text),
     ...RESERVED,
   });

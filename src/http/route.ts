@@ -17,7 +17,7 @@ export interface RouteRequest<Input> {
   input: Input;
   /** The part of the path that stands for `<id>`. */
   id: string;
-  /** The part that stands for `<number>`: a turn, a seq or an attachment's id. */
+  /** The part that stands for `<number>`: a turn, a seq or a picture's name. */
   number: string;
   incoming: IncomingMessage;
   /** Only for a route that writes its own answer, and then gives undefined. */

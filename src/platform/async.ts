@@ -28,6 +28,30 @@ export async function withinTime(work: Promise<unknown>, milliseconds: number): 
   }
 }
 
+export class TimeUp extends Error {}
+
+/** Rejects at once when the time is up or the signal aborts. The work's own signal says so too. */
+export async function withDeadline<Result>(
+  milliseconds: number,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  signal.throwIfAborted();
+  const own = new AbortController();
+  const ended = new Promise<never>((_resolve, reject) => {
+    own.signal.addEventListener("abort", () => reject(own.signal.reason));
+  });
+  const passOn = (): void => own.abort(signal.reason);
+  const timer = setTimeout(() => own.abort(new TimeUp("the time is up")), milliseconds);
+  signal.addEventListener("abort", passOn);
+  try {
+    return await Promise.race([ended, work(own.signal)]);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", passOn);
+  }
+}
+
 /** Makes its value at the first call, and gives the same one from then on. */
 export function lazy<Value>(make: () => Promise<Value>): () => Promise<Value> {
   let made: Promise<Value> | undefined;

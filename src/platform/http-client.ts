@@ -1,5 +1,6 @@
 // node:http rather than fetch, which is slow to load and gives up after 300 s of silence.
 import { Agent, type ClientRequest, type IncomingMessage, request } from "node:http";
+import { isIP, type LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { systemCode } from "../protocol/errors.ts";
 import { isLoopback } from "./addresses.ts";
@@ -12,6 +13,8 @@ export interface HttpRequest {
   /** For connecting and for any one silence, never for the whole answer. */
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Dial only these, and do not look the host up again. */
+  addresses?: readonly string[];
 }
 
 export const SILENCE_CODE = "BR0AGENT_SILENCE";
@@ -47,7 +50,16 @@ interface Route {
 
 const PROXY_VARIABLES = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"];
 
-async function routeTo(url: URL): Promise<Route> {
+/** It takes no kept-alive connection, which may lead to some other address. */
+function pinnedTo(addresses: readonly string[]): object {
+  const all = addresses.map((address) => ({ address, family: isIP(address) }));
+  const [first = { address: "", family: 4 }] = all;
+  const lookup: LookupFunction = (_host, options, done) =>
+    options.all ? done(null, all) : done(null, first.address, first.family);
+  return { ...AGENT_OPTIONS, keepAlive: false, agent: false, lookup };
+}
+
+async function routeTo({ url, addresses }: HttpRequest): Promise<Route> {
   if (!isLoopback(url) && PROXY_VARIABLES.some((name) => process.env[name])) {
     const { proxyFor, proxyError, requestThrough } = await import("./proxy.ts");
     const proxy = proxyFor(url, process.env);
@@ -62,16 +74,17 @@ async function routeTo(url: URL): Promise<Route> {
     }
   }
   const transport = url.protocol === "https:" ? (secure ?? (await secureTransport())) : plain;
+  const dialling = addresses ? pinnedTo(addresses) : { agent: transport.agent };
   return {
-    open: (options) => transport.request(url, { ...options, agent: transport.agent }),
+    open: (options) => transport.request(url, { ...options, ...dialling }),
     blame: (error) => error,
   };
 }
 
 /** Resolves with the headers. A later fault, a time-out too, is an error on the response. */
 export async function sendRequest(options: HttpRequest): Promise<IncomingMessage> {
-  const { method, url, headers, body, timeoutMs, signal } = options;
-  const route = await routeTo(url);
+  const { method, headers, body, timeoutMs, signal } = options;
+  const route = await routeTo(options);
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;

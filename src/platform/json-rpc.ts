@@ -100,6 +100,7 @@ const MAX_FRAME_BYTES = 64_000_000;
 export function splitFrames(
   separator: string,
   onFrame: (text: string) => void,
+  encoding: BufferEncoding = "utf8",
 ): (bytes: Buffer) => void {
   let pieces: Buffer[] = [];
   let size = 0;
@@ -109,7 +110,7 @@ export function splitFrames(
       const frame = Buffer.concat([...pieces, bytes.subarray(start, end)]);
       const isWhole = size <= MAX_FRAME_BYTES;
       [pieces, size, start] = [[], 0, end + 1];
-      if (isWhole) onFrame(frame.toString());
+      if (isWhole) onFrame(frame.toString(encoding));
     }
     size += bytes.length - start;
     if (size <= MAX_FRAME_BYTES) pieces.push(bytes.subarray(start));

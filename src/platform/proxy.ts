@@ -7,15 +7,12 @@ import type { Duplex } from "node:stream";
 import { connect } from "node:tls";
 import { messageOf, systemCode } from "../protocol/errors.ts";
 import { parseUrl } from "../protocol/text.ts";
-import { isLoopback, PROXY_CODE } from "./addresses.ts";
+import { bare, isLoopback, portOf, PROXY_CODE } from "./addresses.ts";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 
 type Options = Omit<RequestOptions, "headers"> & { headers: Record<string, string> };
 type Variables = Record<string, string | undefined>;
-
-const bare = (host: string): string => host.replace(/^\[|\]$/g, "");
-const portOf = (url: URL): string => url.port || (url.protocol === "https:" ? "443" : "80");
 
 function isInRange(address: string, range: string): boolean {
   const toNumber = (text: string): number =>

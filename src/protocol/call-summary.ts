@@ -17,11 +17,16 @@ const VERBS = new Map<string, string>([
   [TOOL.backgroundStatus, "Check on"],
   [TOOL.backgroundKill, "Stop"],
   [TOOL.applyPatch, "Patch"],
+  [TOOL.webfetch, "Fetch"],
+  [TOOL.screenshot, "Screenshot"],
+  [TOOL.terminal, "Terminal"],
+  [TOOL.repl, "Evaluate"],
+  [TOOL.lsp, "Code"],
   [TOOL.askUser, "Ask"],
   [TOOL.planExit, "Offer the plan"],
 ]);
 
-const SUBJECTS = ["command", "pattern", "path", "question", "id"];
+const SUBJECTS = ["command", "pattern", "path", "question", "id", "url", "code", "key"];
 const PATCHED_PATH = /^(?:\*{3} \w+ File: |--- a\/|\+{3} (?!\/dev\/null)(?:b\/)?)([^\t\r\n]+)/gm;
 const MAX_TARGET_LENGTH = 200;
 const READING_TOOLS: readonly string[] = [TOOL.readFile, TOOL.listDir, TOOL.findFiles, TOOL.grep];

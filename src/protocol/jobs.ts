@@ -6,7 +6,7 @@ const jobViewSchema = object({
   command: string(),
   cwd: string(),
   /** A `leftover` is what a finished `run_command` left running. */
-  kind: oneOf(["background", "leftover"]),
+  kind: oneOf(["background", "leftover", "terminal", "scratchpad"]),
   state: oneOf(["running", "ended", "stopped"]),
   exitCode: optional(integer()),
   signal: optional(string()),

@@ -17,8 +17,12 @@ export const TOOL = {
   backgroundStart: "bg_start",
   backgroundStatus: "bg_status",
   backgroundKill: "bg_kill",
+  webfetch: "webfetch",
+  screenshot: "screenshot",
   planExit: "plan_exit",
   applyPatch: "apply_patch",
+  terminal: "pty",
+  repl: "repl",
   lsp: "lsp",
 } as const;
 export type ToolName = (typeof TOOL)[keyof typeof TOOL];
@@ -42,6 +46,7 @@ export const MODE_TOOLS: Readonly<Record<Mode, readonly ToolName[]>> = {
     TOOL.toolSearch,
     TOOL.useTool,
     TOOL.askUser,
+    TOOL.webfetch,
     TOOL.planExit,
     TOOL.lsp,
   ],

@@ -98,9 +98,9 @@ export function didYouMean(word: string, candidates: readonly string[]): string 
   return distance <= guess.length / 3 ? `; did you mean "${guess}"?` : "";
 }
 
-export function parseUrl(text: string): URL | undefined {
+export function parseUrl(text: string, base?: URL | string): URL | undefined {
   try {
-    return new URL(text);
+    return new URL(text, base);
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 // Files that the user attaches. They are kept in the project, where the model's tools can read them.
-import { existsSync, mkdirSync, promises as fs, renameSync, rmSync, writeFileSync } from "node:fs";
+import { promises as fs, renameSync, rmSync } from "node:fs";
 import { extname, join } from "node:path";
 import { randomName, temporaryBeside } from "../platform/atomic-file.ts";
 import { imageType, isProgram } from "../platform/file-types.ts";
@@ -7,10 +7,10 @@ import { isInside, resolveLinks, statIfPresent } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { Attachment } from "../protocol/records.ts";
 import { formatBytes, MEBIBYTE } from "../protocol/text.ts";
+import { makeDataFolder, UPLOADS } from "./project-data.ts";
 import type { Session } from "./session.ts";
 import type { SessionState } from "./state.ts";
 
-export const UPLOADS = ".br0agent/uploads";
 const SNIFFED_BYTES = 512;
 const MAX_STEM_LENGTH = 40;
 
@@ -27,17 +27,6 @@ function safeName(name: string): string {
   const extension = extname(plain).length <= 12 ? extname(plain) : "";
   const stem = Array.from(plain.slice(0, plain.length - extension.length));
   return (stem.slice(0, MAX_STEM_LENGTH).join("") || "file") + extension;
-}
-
-function makeUploadsFolder(primary: string): string {
-  const folder = join(resolveLinks(primary), UPLOADS);
-  if (resolveLinks(folder) !== folder) {
-    throw new AppError("file_error", `${folder} is reached through a link; remove the link.`);
-  }
-  mkdirSync(folder, { recursive: true });
-  const ignoreFile = join(folder, ".gitignore");
-  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n", { flag: "wx" });
-  return folder;
 }
 
 export function tooLarge(maxBytes: number): AppError {
@@ -72,7 +61,7 @@ function nextId({ attachments }: SessionState, kind: "img" | "file"): string {
 export async function attach(session: Session, upload: Upload): Promise<Attachment> {
   const name = safeName(upload.name);
   const stored = `${randomName().slice(0, 6)}-${name}`;
-  const file = join(makeUploadsFolder(session.state.primary), stored);
+  const file = join(makeDataFolder(session.state.primary, UPLOADS), stored);
   const temporary = temporaryBeside(file);
   try {
     const { bytes, start } = await receive(temporary, upload);
@@ -93,10 +82,13 @@ export async function attach(session: Session, upload: Upload): Promise<Attachme
 }
 
 /** Undefined when it has gone. An imported record may name any path, so that is checked too. */
-export function fileOfAttachment(state: SessionState, { path }: Attachment): string | undefined {
+export function storedFile(state: SessionState, folder: string, path: string): string | undefined {
   if (state.needsConfirmation || path.includes("\0")) return undefined;
   const primary = resolveLinks(state.primary);
   const file = resolveLinks(join(primary, path));
-  const isUpload = isInside(join(primary, UPLOADS), file);
-  return isUpload && statIfPresent(file)?.isFile() ? file : undefined;
+  return isInside(join(primary, folder), file) && statIfPresent(file)?.isFile() ? file : undefined;
+}
+
+export function fileOfAttachment(state: SessionState, { path }: Attachment): string | undefined {
+  return storedFile(state, UPLOADS, path);
 }

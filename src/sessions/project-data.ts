@@ -1,13 +1,28 @@
-import { promises as fs } from "node:fs";
+// What sessions keep inside a project, where git does not see it.
+import { existsSync, mkdirSync, promises as fs, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lstatIfPresent, resolveLinks } from "../platform/paths.ts";
+import { AppError } from "../protocol/errors.ts";
 
-const SESSION_DATA_FOLDERS = ["uploads", "screenshots"];
+export const UPLOADS = ".br0agent/uploads";
+export const SCREENSHOTS = ".br0agent/screenshots";
+export const DATA_FOLDERS = [UPLOADS, SCREENSHOTS] as const;
 
-/** Removes what sessions have put into a project. Nothing is reached through a link. */
+export function makeDataFolder(primary: string, name: (typeof DATA_FOLDERS)[number]): string {
+  const folder = join(resolveLinks(primary), name);
+  if (resolveLinks(folder) !== folder) {
+    throw new AppError("file_error", `${folder} is reached through a link; remove the link.`);
+  }
+  mkdirSync(folder, { recursive: true });
+  const ignoreFile = join(folder, ".gitignore");
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n", { flag: "wx" });
+  return folder;
+}
+
+/** Nothing is reached through a link. */
 export async function removeProjectData(project: string): Promise<void> {
-  for (const name of SESSION_DATA_FOLDERS) {
-    const folder = join(project, ".br0agent", name);
+  for (const name of DATA_FOLDERS) {
+    const folder = join(project, name);
     const isOwnFolder = lstatIfPresent(folder)?.isDirectory() && resolveLinks(folder) === folder;
     if (isOwnFolder) await fs.rm(folder, { recursive: true, force: true });
   }

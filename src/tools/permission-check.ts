@@ -5,6 +5,7 @@ import { TOOL } from "../protocol/names.ts";
 import type { JsonObject } from "../protocol/schema.ts";
 import { killsEveryNode } from "./commands/broad-kill.ts";
 import { rulesToAllow, settingNames, verdictFor, type Subject } from "./permissions.ts";
+import { personalDataIn } from "./personal-data.ts";
 import { ToolError, type Tool, type ToolContext } from "./tool.ts";
 
 const BROAD_KILL =
@@ -20,41 +21,55 @@ const ASKING_EFFECTS: Record<ApprovalLevel, readonly Tool["effect"][]> = {
   changes: ["command", "write"],
 };
 
-function subjectOf(tool: Tool, args: JsonObject, context: ToolContext): Subject {
+function subjectOf(tool: Tool, args: JsonObject, { files }: ToolContext): Subject | undefined {
   const { path, to, command } = args;
+  if (tool.subject) return tool.subject(args, files);
   if (tool.effect === "command") return { paths: [], command: String(command) };
   const named = tool.paths?.(args) ?? [path, to].filter((name) => typeof name === "string");
-  return { paths: named.flatMap((name) => context.files.namesOf(name)) };
+  return { paths: named.flatMap((name) => files.namesOf(name)) };
+}
+
+function folderOf({ cwd }: JsonObject, { files }: ToolContext): string {
+  return files.resolved(typeof cwd === "string" ? cwd : ".");
+}
+
+function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
+  const { config, approval, approvalLevel, files } = context;
+  const usual: Verdict = ASKING_EFFECTS[approvalLevel].includes(tool.effect) ? "ask" : "allow";
+  if (usual === "allow" && Object.keys(config.permissions).length === 0) return;
+  const subject = subjectOf(tool, args, context);
+  if (!subject) return;
+  const ruling = (name: string): Verdict => verdictFor(config.permissions, name, subject);
+  if (settingNames(tool.name).some((name) => ruling(name) === "deny")) {
+    throw new ToolError("Denied by the user's permission rules. Do not try another way round.");
+  }
+  if (verdictFor(config.permissions, tool.name, subject, usual) === "allow") return;
+  const byLevel = `every ${tool.effect === "command" ? "command" : "change"} in this session`;
+  // A rule names neither a folder nor an operation: one for a mkdir would allow a delete.
+  const fitsARule = folderOf(args, context) === files.primary && !CAN_DELETE.includes(tool.name);
+  approval.need(
+    ruling(tool.name) === "ask" ? BY_RULE : byLevel,
+    fitsARule ? rulesToAllow(config.permissions, tool.name, subject, usual) : undefined,
+  );
+  // A failed edit quotes the file, which may take approval too.
+  approval.coversFailure = tool.effect === "write" && ruling(TOOL.readFile) !== "allow";
+}
+
+function checkPersonalData(tool: Tool, args: JsonObject, { config, approval }: ToolContext): void {
+  const reachesNetwork = tool.effect === "command" ? !config.shell.sandbox : "url" in args;
+  const found = reachesNetwork ? personalDataIn(args, config.personalData) : [];
+  if (found.length > 0) approval.need(`what may send out personal data (${found.join(", ")})`);
 }
 
 export function checkPermission(tool: Tool, args: JsonObject, context: ToolContext): void {
-  const { config, approval, approvalLevel, files } = context;
-  const { permissions } = config;
-  if (tool.effect === "command" && killsEveryNode(String(args.command))) {
-    throw new ToolError(BROAD_KILL);
-  }
-  const usual: Verdict = ASKING_EFFECTS[approvalLevel].includes(tool.effect) ? "ask" : "allow";
-  if (usual === "allow" && Object.keys(permissions).length === 0) return;
-  const subject = subjectOf(tool, args, context);
-  const verdict = verdictFor(permissions, tool.name, subject, usual);
-  const denies = (name: string): boolean => verdictFor(permissions, name, subject) === "deny";
-  if (settingNames(tool.name).some(denies)) {
-    throw new ToolError("Denied by the user's permission rules. Do not try another way round.");
-  }
-  if (verdict === "allow") return;
-  const isByRule = verdictFor(permissions, tool.name, subject) === "ask";
-  const reason = isByRule
-    ? BY_RULE
-    : `every ${tool.effect === "command" ? "command" : "change"} in this session`;
-  const folder = files.resolved(typeof args.cwd === "string" ? args.cwd : ".");
-  // A rule names neither a folder nor an operation: one for a mkdir would allow a delete.
-  const fitsARule = folder === files.primary && !CAN_DELETE.includes(tool.name);
-  approval.need(
-    reason,
-    fitsARule ? rulesToAllow(permissions, tool.name, subject, usual) : undefined,
-  );
-  if (tool.effect === "command") return approval.settle({ command: subject.command, folder });
-  if (tool.effect !== "write") return approval.settle();
-  // An edit asks once it has its diff. A failed one quotes the file, which may take approval too.
-  approval.coversFailure = verdictFor(permissions, TOOL.readFile, subject) !== "allow";
+  const { approval } = context;
+  const command = [args.command, args.code, args.key].find((text) => typeof text === "string");
+  if (tool.effect === "command" && killsEveryNode(command ?? "")) throw new ToolError(BROAD_KILL);
+  checkRules(tool, args, context);
+  checkPersonalData(tool, args, context);
+  // An edit asks once it has its diff.
+  if (!approval.isNeeded || tool.effect === "write") return;
+  if (tool.effect !== "command") return approval.settle();
+  // A terminal, or a scratchpad, is wherever earlier calls have left it.
+  approval.settle({ command, folder: tool.subject ? undefined : folderOf(args, context) });
 }

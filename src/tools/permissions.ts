@@ -6,6 +6,7 @@ import { TOOL } from "../protocol/names.ts";
 export interface Subject {
   paths: readonly string[];
   command?: string;
+  url?: URL;
 }
 
 const OPERATOR = /\$\(|[;&|\n`()<>]/;
@@ -19,6 +20,8 @@ const STRICTNESS: readonly Verdict[] = ["allow", "ask", "deny"];
 /** What is set for a tool holds for another that can do the same, which would else be a way round. */
 const BOUND_BY = new Map<string, string[]>([
   [TOOL.backgroundStart, [TOOL.runCommand]],
+  [TOOL.terminal, [TOOL.runCommand]],
+  [TOOL.repl, [TOOL.runCommand]],
   [TOOL.applyPatch, [TOOL.writeFile, TOOL.strReplace, TOOL.directoryOperate]],
 ]);
 
@@ -56,18 +59,29 @@ function commandsIn(line: string): string[] {
   return parts.map((part) => part.trim()).filter((part) => part !== "");
 }
 
+/** A host's name means the same with a dot at its end. */
+function siteOf({ protocol, host }: URL): string {
+  return `${protocol}//${host.replace(/\.+(?=$|:)/, "")}`;
+}
+
+function partsOf({ paths, command = "", url }: Subject): string[] {
+  const address = url ? [siteOf(url) + url.pathname + url.search] : [];
+  return [...paths, ...commandsIn(command), ...address];
+}
+
 function verdictUnder(
   permissions: Config["permissions"],
   toolNames: readonly string[],
-  { paths, command }: Subject,
+  whole: Subject,
   usual: Verdict,
 ): Verdict {
+  const { command } = whole;
   const rules = Object.entries(permissions)
     .filter(([toolPattern]) => toolNames.some((name) => matches(toolPattern, name)))
     .flatMap(([, patterns]) => Object.entries(patterns));
   const judge = (subject: string, by = rules): Verdict | undefined =>
     by.findLast(([pattern]) => matches(pattern, subject))?.[1];
-  const subjects = [...paths, ...commandsIn(command ?? "")];
+  const subjects = partsOf(whole);
   const verdicts = (subjects.length > 0 ? subjects : [""]).map(
     (subject) => judge(subject) ?? usual,
   );
@@ -90,6 +104,14 @@ export function verdictFor(
   );
 }
 
+/** Each part that asks, exactly as it stands; for an address, its whole site. */
+function patternsFor(subject: Subject, asks: (part: string) => boolean): string[] {
+  if (subject.url) return subject.url.host.includes("*") ? [] : [`${siteOf(subject.url)}/*`];
+  const parts = [...new Set(partsOf(subject))].filter(asks);
+  const isPlain = !INTRICATE.test((subject.command ?? "").replace(HARMLESS, ""));
+  return isPlain && !parts.some((part) => part.includes("*")) ? parts : [];
+}
+
 /** The narrowest rules that would let a call run unasked. Undefined where there are none. */
 export function rulesToAllow(
   permissions: Config["permissions"],
@@ -97,12 +119,10 @@ export function rulesToAllow(
   subject: Subject,
   usual: Verdict,
 ): Rule[] | undefined {
-  const { paths, command = "" } = subject;
-  const patterns = [...new Set([...paths, ...commandsIn(command)])].filter(
+  const patterns = patternsFor(
+    subject,
     (part) => verdictFor(permissions, tool, { paths: [part] }, usual) === "ask",
   );
-  const isPlain = !INTRICATE.test(command.replace(HARMLESS, ""));
-  if (!isPlain || patterns.some((pattern) => pattern.includes("*"))) return undefined;
   const allowed = Object.fromEntries(patterns.map((pattern) => [pattern, "allow" as const]));
   const changed = { ...permissions, [tool]: { ...permissions[tool], ...allowed } };
   // A rule further down the file may still win.

@@ -12,6 +12,7 @@ import { checkArguments, describeForm, type ReadArguments } from "./arguments.ts
 import { NeedsAnswer } from "./asking.ts";
 import { ProjectFiles, type FileScope } from "./files/project-files.ts";
 import { checkPermission } from "./permission-check.ts";
+import { withoutPersonalData } from "./personal-data.ts";
 import { redactingStream, redactOutput, redactValues } from "./redaction.ts";
 import { findTool, isDisabled } from "./registry.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "./tool.ts";
@@ -28,7 +29,10 @@ export type Halt = Ask | "normal";
 
 export const NOT_RUN = "Not run: the user stopped the run.";
 
-export interface Workbench extends Omit<ToolContext, "files" | "approval" | "onOutput"> {
+export interface Workbench extends Omit<
+  ToolContext,
+  "files" | "approval" | "onOutput" | "callTool"
+> {
   scope: FileScope;
   needsConfirmation: boolean;
   /** Rules and approvals bind the model, and not the user. */
@@ -115,7 +119,31 @@ function contextOf(call: PendingCall, bench: Workbench, secrets: string[]): Tool
   const audience = { ...bench.audience, answers };
   const approval = new Approval(audience, secrets);
   const onOutput = redactingStream(secrets, (text) => bench.onOutput(call, text));
-  return { ...bench, audience, approval, onOutput, files: new ProjectFiles(bench.scope, approval) };
+  const files = new ProjectFiles(bench.scope, approval);
+  return { ...bench, audience, approval, onOutput, files, callTool: innerCaller(call, bench) };
+}
+
+/** A question would have the outer call run again from its start, so none is asked. */
+function innerCaller({ id }: PendingCall, bench: Workbench): ToolContext["callTool"] {
+  let seen = bench.scope.seen;
+  return async (name, args, tools) => {
+    let inner = { ok: false, output: NOT_RUN };
+    await runCall(
+      { id, name, args },
+      {
+        ...bench,
+        tools,
+        scope: { ...bench.scope, seen },
+        audience: { ...bench.audience, isPresent: false, answers: [] },
+        maxResultBytes: MAX_RESULT_LENGTH,
+        onResult(_call, { ok, output, seen: hashes }) {
+          if (hashes) seen = new Map([...seen, ...Object.entries(hashes)]);
+          inner = { ok, output };
+        },
+      },
+    );
+    return inner;
+  };
 }
 
 async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | undefined> {
@@ -126,7 +154,8 @@ async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | unde
   if (output instanceof NeedsAnswer) {
     return { askId: `ask_${randomName()}`, callId: call.id, ...output.question };
   }
-  const text = clip(redactOutput(output.text, secrets), MAX_RESULT_LENGTH);
+  const safe = clip(redactOutput(output.text, secrets), MAX_RESULT_LENGTH);
+  const text = withoutPersonalData(safe, bench.config.personalData);
   bench.onResult(call, {
     ok: output.ok ?? true,
     output: text,

@@ -1,27 +1,17 @@
 import { createReadStream } from "node:fs";
 import { readBytes } from "../platform/atomic-file.ts";
-import { maxMediaBytes, MEDIA_NOUNS, mediaKind, mediaTypeOf } from "../platform/file-types.ts";
+import { mediaTypeOf } from "../platform/file-types.ts";
 import { decodeText, isBinary, readable, utf16Order } from "../platform/text-encoding.ts";
 import { TOOL } from "../protocol/names.ts";
 import { integer, nonBlank, object, withDefault } from "../protocol/schema.ts";
 import { formatBytes } from "../protocol/text.ts";
 import { Pager } from "./files/pager.ts";
 import { MAX_EDITED_BYTES } from "./files/project-files.ts";
-import { defineTool, ToolError, type ToolOutput } from "./tool.ts";
+import { showMedia } from "./media.ts";
+import { defineTool, ToolError } from "./tool.ts";
 
 const DEFAULT_LINES = 2000;
 const LEGACY_NOTE = "\n(Not UTF-8: \ufffd marks what cannot be shown. Edit only the ASCII text.)";
-
-function showMedia(name: string, bytes: Buffer, mediaType: string, isTaken: boolean): ToolOutput {
-  const { one, many } = MEDIA_NOUNS[mediaKind(mediaType)];
-  const what = `${name} is ${one} (${mediaType}, ${formatBytes(bytes.length)})`;
-  const maxBytes = maxMediaBytes(mediaType);
-  if (!isTaken) throw new ToolError(`${what}, and this model cannot see ${many}.`);
-  if (bytes.length > maxBytes) {
-    throw new ToolError(`${what}, over the ${formatBytes(maxBytes)} that can be shown.`);
-  }
-  return { text: `${what}.`, media: [{ mediaType, base64: bytes.toString("base64") }] };
-}
 
 function binaryError(name: string, size: number): ToolError {
   return new ToolError(`${name} is a binary file (${formatBytes(size)}), so it cannot be shown.`);

@@ -1,7 +1,11 @@
 // Keeps the profiles' keys, and what looks like a token, out of all that a tool gives.
 import { redact, REDACTION_MARK } from "../config/credentials.ts";
 import { isArray, isObject, type JsonObject } from "../protocol/schema.ts";
+import { PERSONAL_MARK } from "./personal-data.ts";
 import { TOKEN } from "./secrets.ts";
+
+/** What stands in the place of hidden text. */
+export const MARKS: readonly string[] = [REDACTION_MARK, PERSONAL_MARK];
 
 export function redactOutput(text: string, secrets: readonly string[]): string {
   return redact(text, secrets).replace(TOKEN, REDACTION_MARK);

@@ -13,11 +13,15 @@ import { lsp } from "./lsp.ts";
 import { settingNames } from "./permissions.ts";
 import { planExit } from "./plan-exit.ts";
 import { readFile } from "./read-file.ts";
+import { repl } from "./repl.ts";
 import { runCommand } from "./run-command.ts";
+import { screenshot } from "./screenshot.ts";
 import { strReplace } from "./str-replace.ts";
 import { tasklist } from "./tasklist.ts";
+import { terminal } from "./terminal.ts";
 import { toolSearch, useTool } from "./tool-search.ts";
 import type { Tool } from "./tool.ts";
+import { webfetch } from "./webfetch.ts";
 import { writeFile } from "./write-file.ts";
 
 const TOOLS: Record<ToolName, Tool> = {
@@ -37,13 +41,23 @@ const TOOLS: Record<ToolName, Tool> = {
   bg_start: backgroundStart,
   bg_status: backgroundStatus,
   bg_kill: backgroundKill,
+  webfetch,
+  screenshot,
   plan_exit: planExit,
   apply_patch: applyPatch,
+  pty: terminal,
+  repl,
   lsp,
 };
 
 /** A request only names these, whatever its window. */
-const DEFERRED_TOOLS: readonly string[] = [TOOL.planExit, TOOL.applyPatch, TOOL.lsp];
+const DEFERRED_TOOLS: readonly string[] = [
+  TOOL.planExit,
+  TOOL.applyPatch,
+  TOOL.terminal,
+  TOOL.repl,
+  TOOL.lsp,
+];
 
 /** In a window of this size or less, only the tools that nearly every task needs are sent. */
 const LEAN_WINDOW = 16_384;

@@ -13,14 +13,21 @@ import type { Audience } from "./asking.ts";
 import type { CodeIntelligence } from "./code-intelligence.ts";
 import type { Jobs } from "./commands/jobs.ts";
 import type { ProjectFiles } from "./files/project-files.ts";
+import type { Subject } from "./permissions.ts";
 
 /** A call that did not work. Its message tells the model how to do better. */
 export class ToolError extends Error {}
+
+export interface InnerOutcome {
+  ok: boolean;
+  output: string;
+}
 
 export interface ToolContext {
   sessionId: string;
   config: Config;
   locations: Locations;
+  ownPorts: ReadonlySet<number>;
   mode: Mode;
   files: ProjectFiles;
   jobs: Jobs;
@@ -49,6 +56,8 @@ export interface ToolContext {
   deferred: readonly string[];
   /** The model is shown the ends of a longer result. A tool that can page should do so instead. */
   maxResultBytes: number;
+  /** For a tool that uses others, of those given. What would ask the user is denied. */
+  callTool(name: string, args: JsonObject, among: readonly Tool[]): Promise<InnerOutcome>;
   secrets(): string[];
   signal: AbortSignal;
   /** Live output, for the page only. */
@@ -76,6 +85,8 @@ export interface Tool<Input = unknown> {
   input: Schema<Input>;
   /** The paths that it would touch, where they are not its `path` and `to`. */
   paths?(input: Input): string[];
+  /** What rules are held against, where that is no plain command or path. Undefined is harmless. */
+  subject?(input: Input, files: ProjectFiles): Subject | undefined;
   /** What an approval says that it does, where a verb and its path would not. */
   title?(input: Input, files: ProjectFiles): string;
   run(input: Input, context: ToolContext): ToolOutput | Promise<ToolOutput>;

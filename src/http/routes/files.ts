@@ -1,6 +1,6 @@
 // The user's own view of a session's files, and attachments.
 import { promises as fs } from "node:fs";
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { App } from "../../app.ts";
 import { requireFolder } from "../../agent/run-steps.ts";
 import { redact } from "../../config/credentials.ts";
@@ -10,7 +10,8 @@ import type { FileText } from "../../protocol/api.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { nonBlank, object, optional } from "../../protocol/schema.ts";
 import { clip } from "../../protocol/text.ts";
-import { attach, fileOfAttachment, tooLarge } from "../../sessions/attachments.ts";
+import { attach, fileOfAttachment, storedFile, tooLarge } from "../../sessions/attachments.ts";
+import { SCREENSHOTS } from "../../sessions/project-data.ts";
 import type { Session } from "../../sessions/session.ts";
 import { route } from "../route.ts";
 
@@ -59,17 +60,29 @@ const upload = route({
   },
 });
 
+async function sendImage(file: string | undefined, response: ServerResponse): Promise<void> {
+  const bytes = file ? await fs.readFile(file) : undefined;
+  const type = bytes && imageType(bytes);
+  if (!type) throw new AppError("not_found", "This session has no such image.");
+  response.writeHead(200, { "content-type": type, "content-length": bytes.length }).end(bytes);
+}
+
 const picture = route({
   method: "GET",
   path: "/api/sessions/<id>/attachments/<number>",
   async handle({ id, number, response }, { app }) {
     const { state } = await app.sessions.open(id);
     const attachment = state.attachments.find((candidate) => candidate.id === number);
-    const file = attachment && fileOfAttachment(state, attachment);
-    const bytes = file ? await fs.readFile(file) : undefined;
-    const type = bytes && imageType(bytes);
-    if (!type) throw new AppError("not_found", "This session has no such image.");
-    response.writeHead(200, { "content-type": type, "content-length": bytes.length }).end(bytes);
+    await sendImage(attachment && fileOfAttachment(state, attachment), response);
+  },
+});
+
+const screenshot = route({
+  method: "GET",
+  path: "/api/sessions/<id>/screenshots/<number>",
+  async handle({ id, number: name, response }, { app }) {
+    const { state } = await app.sessions.open(id);
+    await sendImage(storedFile(state, SCREENSHOTS, `${SCREENSHOTS}/${name}`), response);
   },
 });
 
@@ -107,4 +120,4 @@ const read = route({
   },
 });
 
-export const fileRoutes = [upload, picture, list, read];
+export const fileRoutes = [upload, picture, screenshot, list, read];

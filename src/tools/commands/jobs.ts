@@ -15,6 +15,8 @@ export class Job {
     private readonly facts: Pick<JobView, "command" | "cwd" | "kind">,
     private readonly group: ProcessGroup,
     readonly output: OutputTail,
+    /** One that only waits for its next call changes no file. */
+    readonly isWorking = (): boolean => true,
   ) {
     this.id = `bg${group.pid}`;
     void group.drained.then(() => output.end());
@@ -27,6 +29,12 @@ export class Job {
   stop(): Promise<void> {
     this.wasStopped ||= this.isRunning;
     return this.group.stop();
+  }
+
+  kill(): Promise<unknown> {
+    this.wasStopped ||= this.isRunning;
+    this.group.kill();
+    return this.group.exited;
   }
 
   view(): JobView {
@@ -45,6 +53,10 @@ export class Jobs {
 
   get running(): Job[] {
     return this.all.filter((job) => job.isRunning);
+  }
+
+  get areWorking(): boolean {
+    return this.running.some((job) => job.isWorking());
   }
 
   add(job: Job): Job {

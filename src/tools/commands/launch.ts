@@ -52,7 +52,7 @@ export async function withUndo<Outcome extends Pick<CommandOutcome, "hasLeftover
   const { outcome } = await snapshot
     .aroundCommand(signal, async () => {
       const own = await command();
-      return { outcome: own, hasLeftovers: own.hasLeftovers || jobs.running.length > 0 };
+      return { outcome: own, hasLeftovers: own.hasLeftovers || jobs.areWorking };
     })
     .catch((error: unknown) => Promise.reject(explainFailedStart(error, shellOf(context))));
   return outcome;

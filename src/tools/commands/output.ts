@@ -99,6 +99,10 @@ export class OutputTail {
     return this.last(MAX_LIVE_BYTES, this.tail.length);
   }
 
+  skipUnread(): void {
+    this.unreadBytes = 0;
+  }
+
   takeUnread(maxBytes: number): string {
     const { unreadBytes } = this;
     const limit = Math.min(maxBytes, MAX_TAIL_BYTES);

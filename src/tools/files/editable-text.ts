@@ -1,6 +1,6 @@
 // A file's text as the model sees it, with plain line feeds, and the way back to its exact bytes.
-import { REDACTION_MARK } from "../../config/credentials.ts";
 import * as encodings from "../../platform/text-encoding.ts";
+import { MARKS } from "../redaction.ts";
 import { ToolError } from "../tool.ts";
 
 export interface Replacement {
@@ -39,8 +39,9 @@ function narrow({ start, oldText, newText }: Replacement): Replacement {
 }
 
 export function refuseRedactionMark(newText: string, oldText: string): void {
-  if (!newText.includes(REDACTION_MARK) || oldText.includes(REDACTION_MARK)) return;
-  const problem = `${REDACTION_MARK} marks a hidden key, so it is never written`;
+  const mark = MARKS.find((one) => newText.includes(one) && !oldText.includes(one));
+  if (!mark) return;
+  const problem = `${mark} marks hidden text, so it is never written`;
   throw new ToolError(`${problem}. Use str_replace on the text around it.`);
 }
 

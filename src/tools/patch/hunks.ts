@@ -1,12 +1,11 @@
 // Finds where a file's hunks apply. Lines must match exactly, and in one place only.
-import { REDACTION_MARK } from "../../config/credentials.ts";
 import { clip } from "../../protocol/text.ts";
 import type { Replacement } from "../files/editable-text.ts";
+import { MARKS } from "../redaction.ts";
 import { newLines, oldLines, refuse, type Hunk } from "./parse.ts";
 
 const ADD_LINES = "Add lines around it.";
 const COPY_EXACTLY = "Read the file, copy its lines exactly, and keep hunks in order.";
-const LEAVE_OUT_MARK = `Leave out the lines that hold ${REDACTION_MARK}.`;
 
 export function addedText(name: string, hunks: readonly Hunk[]): string {
   if (hunks.some((hunk) => oldLines(hunk).length > 0)) {
@@ -127,8 +126,9 @@ export class HunkFinder {
     if (place !== undefined) {
       refuse(`${which} fits ${name} in ${others.length + 1} places. ${ADD_LINES}`);
     }
-    const hasMark = old.some((line) => line.includes(REDACTION_MARK));
-    return refuse(`${which} does not match ${name}. ${hasMark ? LEAVE_OUT_MARK : COPY_EXACTLY}`);
+    const mark = MARKS.find((one) => old.some((line) => line.includes(one)));
+    const advice = mark ? `Leave out the lines that hold ${mark}.` : COPY_EXACTLY;
+    return refuse(`${which} does not match ${name}. ${advice}`);
   }
 
   /** Where a hunk with no old lines could go. */

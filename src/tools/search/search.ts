@@ -1,16 +1,11 @@
 // Runs a search in a worker, so that a huge tree or a runaway pattern can be ended at any moment.
-import { once } from "node:events";
-import { packageFile } from "../../platform/package.ts";
 import { findProgram, isDirectory, outermost, repositoryRoot } from "../../platform/paths.ts";
+import { askWorker } from "../../platform/worker.ts";
 import { fileListSchema, type FileList } from "../../protocol/api.ts";
-import { AppError } from "../../protocol/errors.ts";
 import { parse } from "../../protocol/schema.ts";
-import { formatDuration } from "../../protocol/text.ts";
 import type { ProjectFiles } from "../files/project-files.ts";
 import type { ToolContext, ToolOutput } from "../tool.ts";
 import type { Query } from "./query.ts";
-
-const SEARCH_TIMEOUT_MS = 30_000;
 
 function startsFor(path: string | undefined, files: ProjectFiles): Query["starts"] {
   return (path ? [path] : outermost(files.folders))
@@ -18,24 +13,9 @@ function startsFor(path: string | undefined, files: ProjectFiles): Query["starts
     .map((file) => ({ path: file, top: repositoryRoot(file) ?? files.folderOf(file) ?? file }));
 }
 
-async function ask(query: Query, signal?: AbortSignal): Promise<unknown> {
-  const { Worker } = await import("node:worker_threads");
-  const worker = new Worker(packageFile("dist", "search-worker.js"), { workerData: query });
-  const limit = formatDuration(SEARCH_TIMEOUT_MS);
-  const tooSlow = `The search was stopped after ${limit}. Simplify the pattern, or narrow the path.`;
-  const timer = setTimeout(
-    () => worker.emit("error", new AppError("too_large", tooSlow)),
-    SEARCH_TIMEOUT_MS,
-  );
-  try {
-    const answer: unknown[] = await once(worker, "message", { signal });
-    return answer[0];
-  } finally {
-    clearTimeout(timer);
-    // Once the answer is no longer awaited, a late failure is of no interest.
-    worker.on("error", () => {});
-    void worker.terminate();
-  }
+function ask(query: Query, signal?: AbortSignal): Promise<unknown> {
+  const advice = "Simplify the pattern, or narrow the path.";
+  return askWorker("search-worker", query, { task: "The search", advice, signal });
 }
 
 export async function search(

@@ -1,0 +1,84 @@
+// One call of `pty`: type, then wait for the prompt, for a question, or for the time to run out.
+import { TOOL } from "../../protocol/names.ts";
+import { siteFor, withUndo } from "../commands/launch.ts";
+import { KEYS, type TerminalInput } from "../terminal.ts";
+import { ToolError, type ToolContext, type ToolOutput } from "../tool.ts";
+import { Register } from "./register.ts";
+import type { Resident } from "./resident.ts";
+import { Shell } from "./shell.ts";
+
+/** An unfinished line that stands for this long is taken for a question. */
+const QUESTION_MS = 700;
+const POLL_MS = 100;
+const INTERRUPT_MS = 1000;
+const AFRESH = "The next call starts a new one, in the project folder and without its variables.";
+const STILL_RUNNING =
+  "[Still running. command types a line to it, key ctrl-c ends it, and no arguments waits on.]";
+
+const register = new Register<Shell>(TOOL.terminal);
+
+async function waitForPause(
+  resident: Resident,
+  limitMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const endsAt = performance.now() + limitMs;
+  const isAsking = (): boolean =>
+    performance.now() - (resident.promptedAt ?? Infinity) > QUESTION_MS;
+  resident.promptedAt = undefined;
+  while (!resident.ending && !resident.hasEnded && !signal.aborted && !isAsking()) {
+    if (performance.now() >= endsAt) return;
+    await resident.change(POLL_MS, signal);
+  }
+}
+
+async function type(shell: Shell, input: TerminalInput, signal: AbortSignal): Promise<void> {
+  const { command, key, timeout_ms } = input;
+  const { resident } = shell;
+  if (command) shell.enter(command);
+  else if (key && !resident.ending) shell.press(KEYS[key]);
+  await waitForPause(resident, timeout_ms, signal);
+  if (!signal.aborted || resident.ending) return;
+  shell.press(KEYS["ctrl-c"]);
+  await waitForPause(resident, INTERRUPT_MS, new AbortController().signal);
+}
+
+function describeState({ hasEnded, ending }: Resident, hasTyped: boolean): string {
+  if (hasEnded) return `[The shell has ended. ${AFRESH}]`;
+  if (!ending) return STILL_RUNNING;
+  return hasTyped
+    ? `[exit ${ending.status}]`
+    : `[At the prompt; the last exit was ${ending.status}]`;
+}
+
+export async function useTerminal(input: TerminalInput, context: ToolContext): Promise<ToolOutput> {
+  const { signal } = context;
+  if (input.command && input.key) throw new ToolError("Give a command or a key, not both.");
+  // The terminal would erase or cut the text, so that what runs is not what was approved.
+  if (/[^\P{Cc}\t\n]/u.test(input.command ?? "")) {
+    throw new ToolError("A command cannot hold a control character. Press one with key.");
+  }
+  const site = await siteFor(context);
+  if (input.restart) await register.end(context);
+  const found = await register.find(site, context);
+  // What was meant for another folder, or as an answer, could do harm in a new shell.
+  if (found === "lost") throw new ToolError(`Not run: the terminal's shell was lost. ${AFRESH}`);
+  const shell = found ?? register.add(await Shell.start(site, context), site, context);
+  const { resident } = shell;
+  const hasTyped = Boolean(input.command) || !resident.ending;
+  const output = await resident.record(context, () =>
+    withUndo(context, async () => {
+      await type(shell, input, signal);
+      return { hasLeftovers: resident.isBusy };
+    }),
+  );
+  const state = signal.aborted ? "[Stopped by the user]" : describeState(resident, hasTyped);
+  const exitCode = hasTyped ? resident.ending?.status : undefined;
+  const isRunning = !resident.ending && !resident.hasEnded;
+  if (resident.hasEnded) await register.end(context);
+  return {
+    ok: !exitCode && !signal.aborted,
+    text: [output, state].filter(Boolean).join("\n"),
+    details: { exitCode, jobId: isRunning ? resident.id : undefined },
+  };
+}

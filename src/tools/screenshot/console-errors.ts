@@ -1,0 +1,46 @@
+// Gathers what a page's console would show in red.
+import { isArray, isObject, type JsonObject } from "../../protocol/schema.ts";
+import { clip, oneLine } from "../../protocol/text.ts";
+
+const MAX_KEPT = 200;
+const MAX_LENGTH = 300;
+const STACK_LINES = 2;
+
+const fieldsOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+function describeValue(remote: unknown): string {
+  const { value, description, type } = fieldsOf(remote);
+  if (typeof value === "string") return value;
+  const text =
+    typeof description === "string" ? description : (JSON.stringify(value) ?? String(type));
+  return text.split("\n", STACK_LINES).join(" ");
+}
+
+function errorIn(event: string, facts: JsonObject): string | undefined {
+  if (event === "Runtime.consoleAPICalled" && (facts.type === "error" || facts.type === "assert")) {
+    return isArray(facts.args) ? facts.args.map(describeValue).join(" ") : undefined;
+  }
+  if (event === "Runtime.exceptionThrown") {
+    const { text, exception } = fieldsOf(facts.exceptionDetails);
+    return `${String(text)} ${exception ? describeValue(exception) : ""}`;
+  }
+  const { level, text, url } = fieldsOf(facts.entry);
+  const address = typeof url === "string" ? url : "";
+  if (event !== "Log.entryAdded" || level !== "error" || address.endsWith("/favicon.ico")) {
+    return undefined;
+  }
+  return `${String(text)} ${address}`;
+}
+
+export class ConsoleErrors {
+  readonly lines = new Set<string>();
+
+  hear(event: string, facts: JsonObject): void {
+    const text = errorIn(event, facts);
+    if (text !== undefined) this.add(text);
+  }
+
+  add(text: string): void {
+    if (this.lines.size < MAX_KEPT) this.lines.add(clip(oneLine(text), MAX_LENGTH));
+  }
+}

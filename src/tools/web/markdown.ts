@@ -1,0 +1,174 @@
+// A page as Markdown for a model: its main content, without what only a browser has a use for.
+import { oneLine, parseUrl } from "../../protocol/text.ts";
+import { BLOCKS, findAll, namesIn, parseHtml, type Element, type HtmlNode } from "./html-tree.ts";
+
+const UNREAD = namesIn("title svg template nav select canvas dialog audio video object");
+const CODE = namesIn("code kbd samp tt");
+const EMPHASIS = new Map(Object.entries({ b: "**", strong: "**", i: "*", em: "*", del: "~~" }));
+const LANGUAGE = /\b(?:language|lang|highlight-source)-([\w+#-]+)/;
+
+const named = (names: string) => (element: Element) => names.split(" ").includes(element.name);
+
+function isUnread({ name, attributes }: Element): boolean {
+  const isHidden = attributes.has("hidden") || attributes.get("aria-hidden") === "true";
+  const isUndisplayed = /display:\s*none/i.test(attributes.get("style") ?? "");
+  return UNREAD.has(name) || isHidden || isUndisplayed || attributes.get("role") === "navigation";
+}
+
+function withoutUnread(element: Element): Element {
+  const children = element.children.flatMap((child): HtmlNode[] => {
+    if (typeof child === "string") return [child];
+    return isUnread(child) ? [] : [withoutUnread(child)];
+  });
+  return { ...element, children };
+}
+
+function textOf(node: HtmlNode): string {
+  if (typeof node === "string") return node;
+  const text = node.children.map(textOf).join("");
+  const endsLine = node.name === "br" || (node.name === "div" && !text.endsWith("\n"));
+  return endsLine ? `${text}\n` : text;
+}
+
+function backticksFor(code: string, fewest: number): string {
+  const runs = code.match(/`+/g) ?? [];
+  return "`".repeat(runs.reduce((most, run) => Math.max(most, run.length + 1), fewest));
+}
+
+/** White space at either end stays outside the marks. */
+function wrap(text: string, mark: (inner: string) => string): string {
+  const inner = oneLine(text);
+  if (inner === "") return text;
+  const spaceFor = (character = ""): string => (/\s/.test(character) ? " " : "");
+  return spaceFor(text[0]) + mark(inner) + spaceFor(text.at(-1));
+}
+
+function codeSpan(code: string): string {
+  const marks = backticksFor(code, 1);
+  return marks.length > 1 ? `${marks} ${code} ${marks}` : marks + code + marks;
+}
+
+function codeBlock(element: Element): string {
+  const code = textOf(element).replace(/^\n/, "").trimEnd();
+  const classes = [element, ...findAll(element, named("code"))].map((one) =>
+    one.attributes.get("class"),
+  );
+  const fence = backticksFor(code, 3);
+  return code && `${fence}${LANGUAGE.exec(classes.join(" "))?.[1] ?? ""}\n${code}\n${fence}`;
+}
+
+function indent(text: string, first: string, others: string): string {
+  return text && first + text.replace(/\n(?=.)/g, `\n${others}`);
+}
+
+/** A link or an emphasis may be put around whole blocks. */
+function holdsBlocks(element: Element): boolean {
+  return element.children.some(
+    (child) => typeof child !== "string" && (BLOCKS.has(child.name) || holdsBlocks(child)),
+  );
+}
+
+class Writer {
+  constructor(private readonly base: string) {}
+
+  blocks({ children }: Element, gap = "\n\n"): string {
+    const blocks: string[] = [];
+    let line = "";
+    function endLine(): void {
+      const lines = line.split("\n").map(oneLine);
+      blocks.push(lines.filter(Boolean).join("\n"));
+      line = "";
+    }
+    for (const child of children) {
+      if (typeof child === "string" || !this.isBlock(child)) {
+        line += this.inline(child);
+      } else {
+        endLine();
+        blocks.push(this.block(child));
+      }
+    }
+    endLine();
+    return blocks.filter(Boolean).join(gap);
+  }
+
+  private isBlock(element: Element): boolean {
+    return BLOCKS.has(element.name) || (!this.linkOf(element) && holdsBlocks(element));
+  }
+
+  private block(element: Element): string {
+    const { name } = element;
+    if (/^h[1-6]$/.test(name)) {
+      return indent(oneLine(this.inline(element)), `${"#".repeat(Number(name[1]))} `, "");
+    }
+    if (name === "hr") return "---";
+    if (name === "pre") return codeBlock(element);
+    if (name === "ul" || name === "ol" || name === "menu") return this.list(element);
+    if (name === "table") return this.table(element);
+    const content = this.blocks(element);
+    return name === "blockquote" && content ? content.replace(/^/gm, "> ") : content;
+  }
+
+  private list(list: Element): string {
+    let number = Number.parseInt(list.attributes.get("start") ?? "") || 1;
+    const items = list.children.map((child) => {
+      if (typeof child === "string") return oneLine(child);
+      if (child.name !== "li") return this.blocks({ ...list, children: [child] });
+      const marker = list.name === "ol" ? `${number++}. ` : "- ";
+      return indent(this.blocks(child, "\n"), marker, " ".repeat(marker.length));
+    });
+    return items.filter(Boolean).join("\n");
+  }
+
+  private table(table: Element): string {
+    const rows = findAll(table, named("tr")).map((row) => findAll(row, named("td th")));
+    const width = rows.reduce((most, cells) => Math.max(most, cells.length), 0);
+    const isLayout = width < 2 || findAll(table, named("table pre h1 h2 h3")).length > 0;
+    if (isLayout) return this.blocks(table);
+    const [head = [], ...body] = rows.map((cells) =>
+      cells.map((cell) => oneLine(this.inline(cell)).replaceAll("|", "\\|")),
+    );
+    const columns = Array.from({ length: width }, (_, index) => head[index] ?? "");
+    const lines = [columns, columns.map(() => "---"), ...body.filter((cells) => cells.length > 0)];
+    const captions = findAll(table, named("caption")).map((one) => `${this.blocks(one)}\n\n`);
+    return captions.join("") + lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  }
+
+  /** A link within the page says nothing that its text does not. */
+  private linkOf({ name, attributes }: Element): string | undefined {
+    const target =
+      name === "a" || name === "img" ? attributes.get(name === "a" ? "href" : "src") : "";
+    const url = target && !target.startsWith("#") ? parseUrl(target, this.base) : undefined;
+    return url && /^(https?|mailto):$/.test(url.protocol) ? url.href : undefined;
+  }
+
+  private inline(node: HtmlNode): string {
+    if (typeof node === "string") return node.replace(/\s+/g, " ");
+    const { name, attributes, children } = node;
+    const link = this.linkOf(node);
+    if (name === "br") return "\n";
+    if (CODE.has(name)) return wrap(textOf(node), codeSpan);
+    if (name === "img") {
+      return wrap(attributes.get("alt") ?? "", (alt) => (link ? `![${alt}](${link})` : alt));
+    }
+    const text = children.map((child) => this.inline(child)).join("");
+    const mark = EMPHASIS.get(name);
+    if (link) return wrap(text, (label) => (label === link ? link : `[${label}](${link})`));
+    if (mark) return wrap(text, (inner) => mark + inner + mark);
+    return BLOCKS.has(name) ? ` ${text} ` : text;
+  }
+}
+
+export function htmlToMarkdown(html: string, address: string): string {
+  const whole = parseHtml(html);
+  const base = findAll(whole, named("base"))[0]?.attributes.get("href") ?? "";
+  const writer = new Writer(parseUrl(base, address)?.href ?? address);
+  const page = withoutUnread(whole);
+  const mains = findAll(
+    page,
+    (one) => one.name === "main" || one.attributes.get("role") === "main",
+  );
+  const text = writer.blocks({ ...page, children: mains }) || writer.blocks(page);
+  const title = findAll(whole, named("title svg")).find(named("title"));
+  const heading = title && !/^# /m.test(text) ? indent(oneLine(textOf(title)), "# ", "") : "";
+  return [heading, text].filter(Boolean).join("\n\n");
+}
