@@ -56,7 +56,7 @@ export class Asker {
     const ask = (): Promise<TimedReply> =>
       client
         .ask(request, {
-          attempts: settings.config().agent.retryLimit,
+          attempts: settings.config(session.state.primary).agent.retryLimit,
           signal: this.signal,
           onPiece: (kind, text, soFar) => watcher.take(kind, text, soFar),
           onProgress: (progress) => session.feed.send({ type: "prompt_progress", ...progress }),

@@ -85,7 +85,8 @@ class Expander {
     const { primary } = this.state;
     const written = resolve(primary, path);
     const paths = [written, resolveLinks(written)].map((file) => displayPath(primary, file));
-    if (verdictFor(this.settings.config().permissions, TOOL.readFile, { paths }) === "deny") {
+    const { permissions } = this.settings.config(primary);
+    if (verdictFor(permissions, TOOL.readFile, { paths }) === "deny") {
       this.problems.push(`@${path} was left out: your permission rules deny reading it.`);
       return;
     }

@@ -28,7 +28,7 @@ export function choosePrefix(
   frozen: Conversation["prefixes"],
 ): ChosenPrefix {
   const { mode, createdAt: startedAt } = setting;
-  const config = settings.config();
+  const config = settings.config(setting.primary);
   const { listed: tools, deferred } = shareOut(toolsFor(mode, config), config, setting.window);
   const toolNames = tools.map((tool) => tool.name);
   const known = frozen.get(mode);

@@ -50,7 +50,7 @@ export class Requests {
         maxOutput: profile.maxOutput,
         scale: conversation.gauge.scaleFor(profile.modelKey, this.refusedScale),
         fixedBytes: fixedBytes(chosen.prefix),
-        settings: settings.config().context,
+        settings: settings.config(primary).context,
       },
       conversation.view,
     );

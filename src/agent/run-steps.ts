@@ -16,6 +16,7 @@ import type { Steps } from "./loop.ts";
 import { deliverSteers, waitingSteers } from "./queue.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
+import { tellOfRestrictions, trustOf } from "./trust.ts";
 
 export function requireFolder(folder: string): void {
   if (isDirectory(folder)) return;
@@ -41,12 +42,14 @@ export class RunSteps implements Steps {
     const { settings, snapshots, sessionsFolder } = services;
     const { folders, primary } = session.state;
     const { configFile, modelsFile } = settings.locations;
+    const { workspace } = settings.configAtStart;
+    const ownFiles = [configFile, modelsFile, settings.projects.decisions.path, workspace.file];
     requireFolder(primary);
     this.scope = {
       folders: folders.map((folder) => resolveLinks(folder)),
       primary: resolveLinks(primary),
       userRulesFile: resolveLinks(settings.config().userRulesPath),
-      ownFiles: [configFile, modelsFile, sessionsFolder, snapshots.limits.dir].map((file) =>
+      ownFiles: [...ownFiles, sessionsFolder, snapshots.limits.dir].map((file) =>
         resolveLinks(file),
       ),
       seen: conversation.files.hashes,
@@ -60,7 +63,7 @@ export class RunSteps implements Steps {
   }
 
   maxRounds(): number {
-    return this.context.services.settings.config().agent.maxToolRounds;
+    return this.context.services.settings.config(this.scope.primary).agent.maxToolRounds;
   }
 
   hasSteers(): boolean {
@@ -68,7 +71,10 @@ export class RunSteps implements Steps {
   }
 
   async askModel(round: number): Promise<PendingCall[]> {
-    if (round === 1) await this.briefing.atTurnStart(this.signal);
+    if (round === 1) {
+      tellOfRestrictions(this.context);
+      await this.briefing.atTurnStart(this.signal);
+    }
     const calls = await this.asker.ask(round, () => this.takeSteers(round));
     this.onReply?.();
     return calls;
@@ -112,7 +118,7 @@ export class RunSteps implements Steps {
     const { session, conversation, mode } = this.requests;
     const { settings, ownPorts, code, approvesAll, hasPage } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
-    const config = settings.config();
+    const config = settings.config(scope.primary);
     return {
       sessionId: session.id,
       config,
@@ -127,7 +133,7 @@ export class RunSteps implements Steps {
       jobs: this.context.jobs,
       ownPorts,
       code,
-      trust: { isGranted: () => false, want: () => {} },
+      trust: trustOf(this.context),
       scope,
       signal,
       snapshot: this.snapshot,

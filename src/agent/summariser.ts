@@ -60,6 +60,7 @@ function sourceBytes(profile: Profile, requests: Requests, budget: Budget): numb
 /** A small model may never stop, and not every backend takes an output limit, so we hang up. */
 async function askBriefly(
   { client, settings }: Services,
+  folder: string,
   request: ModelRequest,
   { maxTokens, signal }: SummaryJob,
 ): Promise<TimedReply> {
@@ -68,7 +69,7 @@ async function askBriefly(
   signal.addEventListener("abort", stop);
   try {
     return await client.ask(request, {
-      attempts: settings.config().agent.retryLimit,
+      attempts: settings.config(folder).agent.retryLimit,
       signal: signal.aborted ? signal : enough.signal,
       onPiece(_kind, _text, { text }) {
         if (text.length > TOLERATED_EXCESS * maxTokens * BYTES_PER_TOKEN) stop();
@@ -113,7 +114,7 @@ export async function writeSummary(
       maxOutput,
     };
     try {
-      return summaryOf(await askBriefly(services, request, job));
+      return summaryOf(await askBriefly(services, requests.session.state.primary, request, job));
     } catch (error) {
       if (!(error instanceof RequestFailure)) throw error;
       if (!error.overflow || attempt === ATTEMPTS_TO_FIT) return { problem: error.message };

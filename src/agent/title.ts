@@ -55,7 +55,7 @@ export class TitleWriter {
   }
 
   private start(profile: Profile, prompt: string): void {
-    const { titleTimeoutMs } = this.services.settings.config().agent;
+    const { titleTimeoutMs } = this.services.settings.config(this.session.state.primary).agent;
     if (this.attempt || !this.services.hasPage || titleTimeoutMs === 0 || !this.isWanted()) return;
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), titleTimeoutMs);

@@ -17,6 +17,8 @@ import {
   profilesFromEnvironment,
   readConfigOnly,
 } from "../config/settings.ts";
+import { bubblewrapFault } from "../platform/bubblewrap.ts";
+import { findChrome } from "../platform/chrome.ts";
 import { ancestry, findProgram } from "../platform/paths.ts";
 import { defaultShell } from "../platform/shell.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
@@ -27,9 +29,16 @@ import { forTerminal } from "./terminal.ts";
 
 const MARKS = { ok: "ok  ", note: "note", fault: "FAIL" };
 
+const onPath =
+  (...names: string[]) =>
+  (): string | undefined =>
+    names.map(findProgram).find(Boolean);
+
 const PROGRAMS = [
-  { name: "git", loss: "the Changes panel cannot show uncommitted work" },
-  { name: "rg", title: "ripgrep", loss: "searches of a large project are slower" },
+  { title: "git", find: onPath("git"), loss: "the Changes panel cannot show uncommitted work" },
+  { title: "ripgrep", find: onPath("rg"), loss: "searches of a large project are slower" },
+  { title: "Chrome, Chromium or Edge", find: findChrome, loss: "screenshot cannot work" },
+  { title: "script or tmux", find: onPath("script", "tmux"), loss: "pty cannot work" },
 ];
 
 /** A check that throws has found a fault, and the error says how to mend it. */
@@ -76,13 +85,20 @@ function readProfiles(findings: Finding[], locations: Locations): Profile[] {
   return [...extra, ...(models ?? [])];
 }
 
+function checkSandbox(): Finding {
+  const program = findProgram("bwrap");
+  const fault = program ? bubblewrapFault(program) : "it is not installed";
+  if (!fault) return ["ok", `bubblewrap: ${program}`];
+  return ["fault", `shell.sandbox is on, and no command can run without bubblewrap: ${fault}.`];
+}
+
 function checkPrograms(config: Config | undefined): Finding[] {
   const shell = config?.shell.program ?? defaultShell();
   const hasShell = isAbsolute(shell)
     ? existsSync(shell)
     : findProgram(shell.replace(/\.exe$/i, "")) !== undefined;
-  const optional = PROGRAMS.map(({ name, title = name, loss }): Finding => {
-    const found = findProgram(name);
+  const optional = PROGRAMS.map(({ title, find, loss }): Finding => {
+    const found = find();
     return found
       ? ["ok", `${title}: ${found}`]
       : ["note", `${title} is not on PATH, so ${loss}. Install it with your package manager.`];
@@ -92,6 +108,7 @@ function checkPrograms(config: Config | undefined): Finding[] {
       ? ["ok", `shell: ${shell}`]
       : ["fault", `The shell ${shell} was not found. Correct shell.program in config.json.`],
     ...optional,
+    ...(config?.shell.sandbox ? [checkSandbox()] : []),
   ];
 }
 

@@ -11,6 +11,7 @@ br0agent -p "PROMPT"     Run one prompt in this folder; piped input is added to 
   --model ID             A model from models.json
   --mode MODE            work, plan or chat
   --yes                  Approve what would ask; otherwise it is denied
+  --trust                Use all of this folder's config, and its own programs, this once
 
 br0agent ls [--json]     List the sessions, latest first
 

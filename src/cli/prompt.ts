@@ -46,6 +46,7 @@ async function readMessage(typed: string): Promise<string> {
 export async function runPrompt(args: Arguments): Promise<number> {
   const { flags, mode } = args;
   const app = await openApp(args);
+  app.settings.projects.trustsAll = flags.has("--trust");
   for (const warning of app.settings.warnings()) warn(warning);
   const message = await readMessage(flags.get("-p") ?? "");
   const choices = { mode, model: flags.get("--model") };

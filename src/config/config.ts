@@ -47,6 +47,18 @@ const patternsSchema: Schema<Record<string, Verdict>> = {
       : { "*": verdictSchema.read(value, path, options) },
 };
 
+/** By tool, then by pattern. */
+export type RuleTable = Record<string, Record<string, Verdict>>;
+
+export interface Permissions {
+  user: RuleTable;
+  project?: RuleTable;
+  /** A trusted project's rules follow the user's. Another's can only make a verdict stricter. */
+  isTrusted?: boolean;
+}
+
+const permissionsSchema = transform(dictionary(patternsSchema), (user): Permissions => ({ user }));
+
 /** Keys that are valid, and that no feature of this version reads. */
 const RESERVED = {
   mcpServers: optional(anyObject),
@@ -157,7 +169,7 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
         allowPrivateFetch: withDefault(boolean(), false),
       }),
     ),
-    permissions: section(dictionary(patternsSchema)),
+    permissions: section(permissionsSchema),
     personalData: section(personalDataSchema),
     ...describeCodeKeys(text),
     ...RESERVED,

@@ -10,6 +10,7 @@ import type { Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
 import { findProfile, SHIPPED_MODELS, validateModels } from "./models.ts";
 import type { Models, Profile } from "./models.ts";
+import { Projects } from "./projects.ts";
 import { UserFile } from "./user-file.ts";
 
 function writeFirstRunFiles({ homes, configFile, modelsFile }: Locations): void {
@@ -64,6 +65,7 @@ export class Settings {
   readonly configFile: UserFile<Config>;
   readonly modelsFile: UserFile<Models>;
   readonly credentials: Credentials;
+  readonly projects: Projects;
   /** The source for the keys that need a restart. */
   readonly configAtStart: Config;
   private readonly environmentProfiles: Profile[];
@@ -75,13 +77,16 @@ export class Settings {
     writeFirstRunFiles(locations);
     this.configFile = openConfig(locations, environment);
     this.configAtStart = this.configFile.current();
+    this.projects = new Projects(locations, environment);
     this.modelsFile = openModels(locations);
     this.environmentProfiles = profilesFromEnvironment(environment);
     this.credentials = new Credentials(environment, () => this.profiles());
   }
 
-  config(): Config {
-    return this.configFile.current();
+  /** The user's own, or with that of the project in `folder` laid over it. */
+  config(folder?: string): Config {
+    const user = this.configFile.current();
+    return folder === undefined ? user : this.projects.configOf(folder, user);
   }
 
   saveConfig(text: string): { applied: string[]; needsRestart: string[] } {

@@ -15,6 +15,7 @@ import { processRoutes } from "./routes/processes.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { settingsRoutes } from "./routes/settings.ts";
 import { setupRoutes } from "./routes/setup.ts";
+import { trustRoutes } from "./routes/trust.ts";
 import { undoRoutes } from "./routes/undo.ts";
 import { workspaceRoutes } from "./routes/workspaces.ts";
 
@@ -27,6 +28,7 @@ const ROUTES = [
   ...contextRoutes,
   ...processRoutes,
   ...libraryRoutes,
+  ...trustRoutes,
   ...undoRoutes,
   ...fileRoutes,
   ...workspaceRoutes,

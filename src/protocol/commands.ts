@@ -25,6 +25,7 @@ export const SLASH_COMMANDS = {
   fork: { summary: "Fork this session" },
   export: { summary: "Export this session" },
   delete: { summary: "Delete this session" },
+  trust: { summary: "Trust or restrict this folder" },
   settings: { summary: "Open the settings" },
   help: { summary: "Show the keys and commands" },
 } satisfies Record<string, CommandSpec>;

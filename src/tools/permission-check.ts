@@ -4,7 +4,7 @@ import type { ApprovalLevel } from "../protocol/asks.ts";
 import { TOOL } from "../protocol/names.ts";
 import type { JsonObject } from "../protocol/schema.ts";
 import { killsEveryNode } from "./commands/broad-kill.ts";
-import { rulesToAllow, settingNames, verdictFor, type Subject } from "./permissions.ts";
+import { hasRules, rulesToAllow, settingNames, verdictFor, type Subject } from "./permissions.ts";
 import { personalDataIn } from "./personal-data.ts";
 import { ToolError, type Tool, type ToolContext } from "./tool.ts";
 
@@ -36,7 +36,7 @@ function folderOf({ cwd }: JsonObject, { files }: ToolContext): string {
 function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   const { config, approval, approvalLevel, files } = context;
   const usual: Verdict = ASKING_EFFECTS[approvalLevel].includes(tool.effect) ? "ask" : "allow";
-  if (usual === "allow" && Object.keys(config.permissions).length === 0) return;
+  if (usual === "allow" && !hasRules(config.permissions)) return;
   const subject = subjectOf(tool, args, context);
   if (!subject) return;
   const ruling = (name: string): Verdict => verdictFor(config.permissions, name, subject);

@@ -1,5 +1,5 @@
 // The user's allow, ask and deny rules. The last match wins.
-import type { Config, Verdict } from "../config/config.ts";
+import type { Permissions, RuleTable, Verdict } from "../config/config.ts";
 import type { Rule } from "../protocol/asks.ts";
 import { TOOL } from "../protocol/names.ts";
 
@@ -70,13 +70,14 @@ function partsOf({ paths, command = "", url }: Subject): string[] {
 }
 
 function verdictUnder(
-  permissions: Config["permissions"],
+  tables: readonly RuleTable[],
   toolNames: readonly string[],
   whole: Subject,
   usual: Verdict,
 ): Verdict {
   const { command } = whole;
-  const rules = Object.entries(permissions)
+  const rules = tables
+    .flatMap((table) => Object.entries(table))
     .filter(([toolPattern]) => toolNames.some((name) => matches(toolPattern, name)))
     .flatMap(([, patterns]) => Object.entries(patterns));
   const judge = (subject: string, by = rules): Verdict | undefined =>
@@ -93,15 +94,21 @@ function verdictUnder(
 
 /** The strictest on any of a call's paths, or any part of its command. `usual` is for one with no rule. */
 export function verdictFor(
-  permissions: Config["permissions"],
+  permissions: Permissions,
   toolName: string,
   subject: Subject,
   usual: Verdict = "allow",
 ): Verdict {
-  const others = BOUND_BY.get(toolName) ?? [toolName];
-  return strictest(
-    others.map((other) => verdictUnder(permissions, [toolName, other], subject, usual)),
-  );
+  const { user, project = {}, isTrusted } = permissions;
+  const verdicts = (BOUND_BY.get(toolName) ?? [toolName]).flatMap((other) => [
+    verdictUnder(isTrusted ? [user, project] : [user], [toolName, other], subject, usual),
+    isTrusted ? "allow" : verdictUnder([project], [toolName, other], subject, "allow"),
+  ]);
+  return strictest(verdicts);
+}
+
+export function hasRules({ user, project = {} }: Permissions): boolean {
+  return Object.keys(user).length + Object.keys(project).length > 0;
 }
 
 /** Each part that asks, exactly as it stands; for an address, its whole site. */
@@ -114,7 +121,7 @@ function patternsFor(subject: Subject, asks: (part: string) => boolean): string[
 
 /** The narrowest rules that would let a call run unasked. Undefined where there are none. */
 export function rulesToAllow(
-  permissions: Config["permissions"],
+  permissions: Permissions,
   tool: string,
   subject: Subject,
   usual: Verdict,
@@ -124,8 +131,9 @@ export function rulesToAllow(
     (part) => verdictFor(permissions, tool, { paths: [part] }, usual) === "ask",
   );
   const allowed = Object.fromEntries(patterns.map((pattern) => [pattern, "allow" as const]));
-  const changed = { ...permissions, [tool]: { ...permissions[tool], ...allowed } };
-  // A rule further down the file may still win.
+  const { user } = permissions;
+  const changed = { ...permissions, user: { ...user, [tool]: { ...user[tool], ...allowed } } };
+  // A rule further down the file, or the project's, may still win.
   if (verdictFor(changed, tool, subject, usual) !== "allow") return undefined;
   return patterns.map((pattern) => ({ tool, pattern }));
 }

@@ -30,6 +30,7 @@ import {
 } from "../../src/protocol/schema.ts";
 import { tryParse, tryParseJson, type Schema } from "../../src/protocol/schema.ts";
 import * as setup from "../../src/protocol/setup.ts";
+import { trustViewSchema, type TrustView } from "../../src/protocol/trust.ts";
 
 export const OFFLINE =
   "br0agent is not responding, reconnecting. To start it, run br0agent, or npm start in its folder.";
@@ -154,6 +155,9 @@ export const api = {
   models: () => get("models", answers.modelListSchema),
   readSettings: (file: SettingsFile) => get(file, settingsFileSchema),
   saveSettings: (file: SettingsFile, text: string) => call("POST", file, savedSchema, { text }),
+  trust: (folder: string) => get("trust", trustViewSchema, { folder }),
+  decideTrust: ({ folder, config }: TrustView, isTrusted: boolean) =>
+    call("POST", "trust", trustViewSchema, { folder, config, isTrusted }),
 
   survey: () => get("setup", setup.surveySchema),
   moreProviders: (signal: AbortSignal) =>
@@ -179,6 +183,8 @@ export const api = {
   exportUrl: (id: string) => `/api/${session(id)}/export`,
   imageUrl: (id: string, attachmentId: string) =>
     `/api/${session(id)}/attachments/${encodeURIComponent(attachmentId)}`,
+  screenshotUrl: (id: string, name: string) =>
+    `/api/${session(id)}/screenshots/${encodeURIComponent(name)}`,
 
   chat: (where: Place | { sessionId: string }, prompt: Prompt) =>
     call("POST", "chat", acceptedSchema, { ...where, ...prompt }),

@@ -1,6 +1,6 @@
 // Keeps the lists up to date, and notices when the server stops answering.
 import { messageOf } from "../../src/protocol/errors.ts";
-import type { PageState } from "../state/page-state.ts";
+import { shownFolder, type PageState } from "../state/page-state.ts";
 import type { Store } from "../state/store.ts";
 import { api, OFFLINE } from "./api.ts";
 import { singleFlight } from "./single-flight.ts";
@@ -70,6 +70,14 @@ export class Poller {
         () => {},
       ),
     ]);
+    await this.checkTrust();
+  }
+
+  /** A folder that is still being typed, or has gone, is reported where it is used. */
+  private async checkTrust(): Promise<void> {
+    const askedFor = shownFolder(this.store.state);
+    const view = askedFor ? await api.trust(askedFor).catch(() => undefined) : undefined;
+    this.take({ trust: askedFor && view ? { askedFor, view } : undefined });
   }
 
   /** What is as it was keeps its identity, so nothing is drawn again. Gives whether any differed. */

@@ -11,6 +11,7 @@ import { api } from "../server/api.ts";
 import * as sessions from "../sessions/actions.ts";
 import { choose, pickModel, resumeRun, stopRun } from "../sessions/run-actions.ts";
 import { openSettings } from "../settings/dialog.ts";
+import { reviewTrust } from "../settings/trust-dialog.ts";
 import { changingTurns, currentSession, type PageState } from "../state/page-state.ts";
 import { bestMatches } from "../widgets/fuzzy.ts";
 import { showHelp } from "./help.ts";
@@ -105,6 +106,7 @@ const HANDLERS: Record<SlashName, Omit<Command, "title">> = {
   fork: onSession(sessions.fork),
   export: onSession((_page, session) => sessions.exportSession(session)),
   delete: onSession(sessions.remove),
+  trust: { run: reviewTrust },
   settings: { run: openSettings },
   help: { run: showHelp },
 };

@@ -1,6 +1,7 @@
 // The page's whole state, and what is read off it.
 import type { Launch, ModelList, SessionView, Workspace } from "../../src/protocol/api.ts";
 import type { TurnList } from "../../src/protocol/changes.ts";
+import type { TrustView } from "../../src/protocol/trust.ts";
 import type { Choices } from "../server/api.ts";
 import { EMPTY_TRANSCRIPT, type Transcript } from "../transcript/model.ts";
 import { EMPTY_DRAFT, type Draft } from "./draft.ts";
@@ -42,6 +43,8 @@ export interface PageState {
   connectionProblem?: string;
   listWarning?: string;
   workspaceProblem?: string;
+  /** Of the folder that was on show when it was asked for. */
+  trust?: { askedFor: string; view: TrustView };
 
   transcript: Transcript;
   history?: TurnList;
@@ -135,6 +138,12 @@ export function currentWorkspace({ workspaces, workspaceId }: PageState): Worksp
 /** Windows puts quotes around a path that is copied. */
 export function typedFolder({ folder, launch }: PageState): string | undefined {
   return (folder ?? launch?.folder)?.trim().replace(/^"(.*)"$/, "$1");
+}
+
+/** The open session's primary folder, or that of the session to come. */
+export function shownFolder(state: PageState): string | undefined {
+  if (state.sessionId !== undefined) return currentSession(state)?.primary;
+  return currentWorkspace(state)?.primary ?? typedFolder(state);
 }
 
 export function modelLabel({ models }: PageState, modelKey: string): string {

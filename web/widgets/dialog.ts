@@ -32,7 +32,7 @@ export interface Question {
 export interface Asked {
   dialog: HTMLDialogElement;
   confirm: HTMLButtonElement;
-  showProblem(text: string | undefined): void;
+  showProblem: (text: string | undefined) => void;
 }
 
 export function ask(question: Question): Asked {

@@ -54,7 +54,7 @@ const upload = route({
     }
     const name = header(incoming, "X-Filename");
     const session = await confirmedSession(app, header(incoming, "X-Session-Id"));
-    const { maxBytes } = app.settings.config().upload;
+    const { maxBytes } = app.settings.config(session.state.primary).upload;
     if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge(maxBytes);
     return attach(session, { name, content: bodyOf(incoming), maxBytes });
   },

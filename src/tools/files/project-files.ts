@@ -6,6 +6,7 @@ import { readBytes, replaceFile } from "../../platform/atomic-file.ts";
 import * as paths from "../../platform/paths.ts";
 import type { EditDetails } from "../../protocol/changes.ts";
 import { formatBytes } from "../../protocol/text.ts";
+import { PROJECT_CONFIG } from "../../protocol/trust.ts";
 import type { Gap } from "../../snapshots/changes.ts";
 import type { SnapshotStore } from "../../snapshots/store.ts";
 import type { TurnSnapshot } from "../../snapshots/turn.ts";
@@ -41,6 +42,9 @@ export interface Edit {
   before?: Buffer;
   after?: Buffer;
 }
+
+/** What is in git's folder, or in a project's config, can have a command run. */
+const GUARDED = /(^|\/)(\.git(\/|$)|\.br0agent(\/config\.json)?$)/i;
 
 export const MAX_EDITED_BYTES = 16_000_000;
 
@@ -257,6 +261,12 @@ export class ProjectFiles {
     return resolve(this.primary, expanded);
   }
 
+  /** The project's config may be a link to a file of another name. */
+  private linkedConfig(): string | undefined {
+    const path = join(this.primary, PROJECT_CONFIG);
+    return paths.lstatIfPresent(path) && paths.resolveLinks(path);
+  }
+
   private checkWritable(file: string): string {
     const shown = this.display(file);
     const folder = this.folderOf(file);
@@ -272,9 +282,8 @@ export class ProjectFiles {
       throw new ToolError(`${shown} is not a name that Windows allows.`);
     }
     const isOwn = (own: string): boolean => paths.isInside(own, file) || paths.isInside(file, own);
-    if (names.some((name) => name.toLowerCase() === ".git") || this.scope.ownFiles.some(isOwn)) {
-      this.approval.need(`changing ${shown}`);
-    }
+    const isGuarded = GUARDED.test(names.join("/")) || this.scope.ownFiles.some(isOwn);
+    if (isGuarded || file === this.linkedConfig()) this.approval.need(`changing ${shown}`);
     return file;
   }
 }

@@ -1,0 +1,31 @@
+// A run's view of whether its folder is trusted. It says once in the transcript what is held back.
+import { heldBack } from "../protocol/trust.ts";
+import type { ToolContext } from "../tools/tool.ts";
+import type { SessionContext } from "./services.ts";
+
+function tellOnce({ session, conversation }: SessionContext, code: string, text?: string): void {
+  if (!text || conversation.noticeMarks.has(text)) return;
+  session.append({ type: "notice", code, text, mark: text });
+}
+
+export function tellOfRestrictions(context: SessionContext): void {
+  const { settings, hasPage } = context.services;
+  const view = settings.projects.view(context.session.state.primary);
+  tellOnce(context, "project_config", view.warning);
+  const parts = view.isTrusted ? "" : heldBack(view);
+  const remedy = hasPage ? "Type /trust to look at them." : "--trust lets them in.";
+  const text = `This folder is not trusted, so these are left out: ${parts}. ${remedy}`;
+  tellOnce(context, "untrusted", parts && text);
+}
+
+export function trustOf(context: SessionContext): ToolContext["trust"] {
+  const { projects } = context.services.settings;
+  const { primary } = context.session.state;
+  return {
+    isGranted: () => projects.view(primary).isTrusted,
+    want(program) {
+      projects.want(primary, program);
+      tellOfRestrictions(context);
+    },
+  };
+}

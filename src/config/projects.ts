@@ -1,0 +1,126 @@
+// Each project's own config, and how far it counts.
+import { dirname, join } from "node:path";
+import { isInside, lstatIfPresent, resolveLinks, statIfPresent } from "../platform/paths.ts";
+import { AppError, toAppError } from "../protocol/errors.ts";
+import { anyObject, parse, type JsonObject } from "../protocol/schema.ts";
+import { PROJECT_CONFIG, type TrustView } from "../protocol/trust.ts";
+import { configParser, type Config } from "./config.ts";
+import type { Environment } from "./expand.ts";
+import type { Locations } from "./locations.ts";
+import { overlay, partNeedingTrust, USER_ONLY_KEYS, type ProjectConfig } from "./overlay.ts";
+import { TrustFile, type Decision } from "./trust-file.ts";
+import { UserFile } from "./user-file.ts";
+
+const MAX_CONFIG_BYTES = 200_000;
+
+interface Found {
+  project?: ProjectConfig;
+  warning?: string;
+}
+
+const isSame = (first: unknown, second: unknown): boolean =>
+  JSON.stringify(first) === JSON.stringify(second);
+
+export class Projects {
+  /** For one run from the command line. Nothing is stored. */
+  trustsAll = false;
+  readonly decisions: TrustFile;
+  private readonly files = new Map<string, UserFile<ProjectConfig>>();
+  private readonly wanted = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly locations: Locations,
+    private readonly environment: Environment,
+  ) {
+    this.decisions = new TrustFile(join(locations.homes.data, "trust.json"));
+  }
+
+  configOf(folder: string, user: Config): Config {
+    const { project } = this.find(folder);
+    return project ? overlay(user, project, this.view(folder).isTrusted) : user;
+  }
+
+  view(folder: string): TrustView {
+    const { project, warning } = this.find(folder);
+    const { decision, problem } = this.decisionOn(folder);
+    const config = project ? partNeedingTrust(project) : {};
+    const programs = [...(this.wanted.get(folder) ?? [])];
+    const hasKeys = Object.keys(config).length > 0;
+    const isDecided = decision !== undefined && (!hasKeys || isSame(decision.config, config));
+    const isTrusted = this.trustsAll || (isDecided && decision.isTrusted);
+    return {
+      folder,
+      isTrusted,
+      isAsking: !isTrusted && !isDecided && (hasKeys || programs.length > 0),
+      hasChanged: !isTrusted && decision?.isTrusted === true,
+      config,
+      programs,
+      warning: problem ?? warning,
+    };
+  }
+
+  /** `shown` is the config that the user was looking at. */
+  decide(folder: string, isTrusted: boolean, shown?: JsonObject): void {
+    const { config } = this.view(folder);
+    if (isTrusted && shown && !isSame(shown, config)) {
+      throw new AppError("conflict", "The folder's config has just changed. Look at it again.");
+    }
+    this.decisions.save(folder, { isTrusted, config });
+  }
+
+  want(folder: string, program: string): void {
+    this.wanted.set(folder, (this.wanted.get(folder) ?? new Set<string>()).add(program));
+  }
+
+  private decisionOn(folder: string): { decision?: Decision; problem?: string } {
+    try {
+      return { decision: this.decisions.decisionOn(folder) };
+    } catch (error) {
+      return { problem: `${toAppError(error).message} Until then, no folder is trusted.` };
+    }
+  }
+
+  /** A project's file never stops br0agent. At worst it is left out, with a warning. */
+  private find(folder: string): Found {
+    try {
+      const file = this.open(folder);
+      return file ? { project: file.current(), warning: file.warnings()[0] } : {};
+    } catch (error) {
+      return { warning: `${toAppError(error).message} The project's config is not in use.` };
+    }
+  }
+
+  private open(folder: string): UserFile<ProjectConfig> | undefined {
+    const path = join(folder, PROJECT_CONFIG);
+    if (!lstatIfPresent(path)) return undefined;
+    const { configFile, homes } = this.locations;
+    const real = resolveLinks(path);
+    const isUsersOwn =
+      real === resolveLinks(configFile) || dirname(path) === resolveLinks(homes.data);
+    if (isUsersOwn) return undefined;
+    const stats = statIfPresent(real);
+    if (!isInside(folder, real) || !stats?.isFile() || stats.size > MAX_CONFIG_BYTES) {
+      throw new AppError("bad_config", `${path} must be a small, regular file inside the project.`);
+    }
+    const file = this.files.get(path) ?? this.read(path);
+    this.files.set(path, file);
+    return file;
+  }
+
+  private read(path: string): UserFile<ProjectConfig> {
+    const parseConfig = configParser({ ...this.locations, configFile: path }, this.environment);
+    return new UserFile({
+      path,
+      errorCode: "bad_config",
+      parse(value, warn) {
+        const entries = Object.entries(parse(anyObject, value)).filter(([key, setting]) => {
+          if (USER_ONLY_KEYS.includes(key)) warn(`"${key}" counts only in your own config.`);
+          return !USER_ONLY_KEYS.includes(key) && setting !== null;
+        });
+        const parsed = parseConfig(Object.fromEntries(entries), warn);
+        const known = entries.filter(([key]) => Object.hasOwn(parsed, key));
+        return { parsed, typed: Object.fromEntries(known) };
+      },
+    });
+  }
+}
