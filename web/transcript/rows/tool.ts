@@ -16,7 +16,7 @@ type ToolRow = Row<"tool">;
 const MAX_SHOWN_ANSWER = 30;
 const COMMANDS: readonly string[] = [TOOL.runCommand, TOOL.terminal, TOOL.repl];
 /** A row whose result has one of these opens by itself. */
-const TELLING_DETAILS = ["patch", "diffs", "jobId", "screenshot"];
+const TELLING_DETAILS = ["patch", "diffs", "jobId", "screenshot", "calls"];
 
 function endingOf({ call, result }: ToolRow): Node | string {
   if (!result) return "running";
