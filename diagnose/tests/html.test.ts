@@ -34,6 +34,19 @@ const EXAMPLES = [
   ["<p hidden>a</p><p style='display: none'>b</p><svg><title>c</title></svg><svg/>d", "d"],
   ['<script>"<p>no</p>"</script><style>p{}</style><!-- <p>no --><!-->yes', "yes"],
   ["1 < 2 & 3 &unknown; <3</p></div>", "1 < 2 & 3 &unknown; <3"],
+  ["2<sup>32</sup> H<sub>2</sub>O", "2^(32) H_(2)O"],
+  [
+    "<table><tr><td rowspan=2>a<td colspan=2>b<td>c<tr><td>d<td>e<td>f</table>",
+    "| a | b |  | c |\n| --- | --- | --- | --- |\n|  | d | e | f |",
+  ],
+  [
+    '<meta http-equiv="Refresh" content="0; URL=new">',
+    "(This page sends its reader on to https://site.test/docs/new)",
+  ],
+  [
+    "<main>Wait<p role=tabpanel hidden>Tab</main><div hidden id=S:1>Late</div>",
+    "Wait\n\nTab\n\nLate",
+  ],
   ["<my-app><span><p>a</p><p>b</p></span></my-app>", "a\n\nb"],
 ];
 

@@ -21,7 +21,8 @@ const PERSONAL = [
   "000-12-3456",
   "E-1234",
 ];
-const ORDINARY = "react@18.2.0 2026-12-25 1766620800000 @scope/name 127.0.0.1 a + 12";
+const ORDINARY =
+  "logo@2x.png git@host.test:a/b react@18.2.0 2026-12-25 1766620800000 @scope/name 127.0.0.1 a + 12";
 
 test("personal data is hidden from the model only when asked for, and its mark is never written", async (t) => {
   const app = await startApp(t, { files: { "a.csv": `${PERSONAL.join(",")}\n${ORDINARY}` } });

@@ -33,12 +33,13 @@ test(
       ],
       { sessionId },
     );
-    assert.equal(inside.ok, true, inside.output);
+    assert.equal(inside.output, "[exit 0]");
     for (const result of outside) assertFailed(result, /It ran in a sandbox/);
     assert.deepEqual(fs.readdirSync(root).sort(), ["home", "project", "second", "tmp"]);
     assert.deepEqual(fs.readdirSync(home), [".br0agent"]);
     assert.equal(app.sandbox.read("a.txt"), "in\n");
-    await app.ok("POST", `/api/sessions/${sessionId}/snapshots/1/restore`, {});
+    const outcome = await app.ok("POST", `/api/sessions/${sessionId}/snapshots/1/restore`, {});
+    assert.deepEqual(outcome.gaps, []);
     assert.deepEqual(
       [app.sandbox.has("a.txt"), app.sandbox.has("../second/b.txt")],
       [false, false],
@@ -56,7 +57,7 @@ test(
     const config = app.sandbox.read(".git/config");
     const [commit, ...refused] = await app.runCalls(
       [
-        "git add . && git -c user.name=a -c user.email=a@example.invalid commit -qm one",
+        "git add . && git -c user.name=a -c user.email=a@example.invalid commit -qm one && touch b && git clean -fd",
         "echo x > .git/hooks/pre-commit",
         "git config core.pager x",
         "echo x >> .git/config",

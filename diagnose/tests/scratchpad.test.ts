@@ -37,7 +37,7 @@ test("variables last from call to call, through errors, and belong to one sessio
 
 test("code calls tools through the pipeline, and one undo takes back both kinds of change", async (t) => {
   const { session, sandbox, run } = await startScratchpad(t, {
-    files: { "a.txt": "old", ".env": "SECRET=1", "locked.txt": "" },
+    files: { "a.txt": "old", ".env": "SECRET=1", "locked.txt": "", token: `ghp_${"a".repeat(36)}` },
     config: {
       permissions: { write_file: { "locked.txt": "deny" } },
       tools: { disabled: ["grep"] },
@@ -56,13 +56,14 @@ test("code calls tools through the pipeline, and one undo takes back both kinds 
     "first created",
     "last created",
   ]);
-  await session.post("/snapshots/1/restore");
+  assert.equal((await session.post("/snapshots/1/restore")).complete, true);
   assert.deepEqual(sandbox.tree(), before);
 
   const secret = await run('await tools.read_file({ path: ".env" })');
   assertFailed(secret, /Denied: reading a file that may hold secrets/);
   assert.equal(secret.ask, undefined);
   assertFailed(await run('await tools.write_file({ path: "locked.txt", content: "x" })'), /rules/);
+  assertFailed(await run('await tools.read_file({ path: "token" })'), /hidden from tools/);
   assertFailed(await run("await tools.read_file({})"), /"path" is required/);
   assert.equal((await run("[tools.grep, tools.repl, tools.ask_user].join()")).output, ",,");
 });
@@ -71,6 +72,8 @@ test("an endless loop is ended by its time limit or by Stop, and a loss is alway
   const { app, session, sandbox, run } = await startScratchpad(t);
   await run("const kept = 1");
   assertFailed(await run("for (;;);", { timeout_ms: 200 }), /^\[Timed out after 200 ms.* are gone/);
+  const slow = 'await tools.run_command({ command: "sleep 600" })';
+  assertFailed(await run(slow, { timeout_ms: 500 }), /Timed out after 500 ms/);
   assertFailed(await run('console.log("last"); process.exit()'), /^last\n\[The process ended/);
 
   const code = 'require("fs").writeFileSync("pid", String(process.pid)); for (;;);';

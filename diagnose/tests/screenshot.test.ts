@@ -33,7 +33,7 @@ test(
   async (t) => {
     const site = await startSite(t, {
       "/": `<title>Shop</title><img src="/lost.png"><script>alert("hi"); console.log("chatter");
-        console.error("bad", 42); fetch("/colour").then((answer) => answer.text())
+        console.error("bad %s", 42, { a: 1 }); fetch("/colour").then((answer) => answer.text())
         .then((text) => (document.body.style.background = text)); missing()</script>`,
       "/colour": "#12ab34",
     });
@@ -48,7 +48,11 @@ test(
       result.output,
       /^Saved \.br0agent\/screenshots\/\w+\.png \(1280x800\)\.\nTitle: Shop/,
     );
-    for (const error of [/^- bad 42$/m, /ReferenceError: missing is not/, /404.*lost\.png/]) {
+    for (const error of [
+      /^- bad 42 \{a: 1\}$/m,
+      /ReferenceError: missing is not/,
+      /404.*lost\.png/,
+    ]) {
       assert.match(result.output, error);
     }
     assert.doesNotMatch(result.output, /chatter|favicon/);
@@ -79,13 +83,17 @@ test(
     const tried = ["/.env", "/private/a.txt", "/link.txt", "/..%2foutside.txt", outside];
     app.sandbox.write({
       "my site/index.html": `<!doctype html><link rel=stylesheet href="/style.css">
-        <img hidden src="${app.server.url}/icons/idle.svg"><script type=module src="a.js"></script>`,
+        <img hidden src="${app.server.url}/icons/idle.svg"><script type=module src="/a.js"></script>`,
       "my site/a.js": `const texts = ${JSON.stringify(tried)}.map((url) =>
         fetch(url).then((answer) => answer.status, () => "blocked"));
-        document.title = "é " + (await Promise.all(texts)).join();`,
+        document.title = "é" + location.hash + " " + (await Promise.all(texts)).join();`,
     });
-    const result = await app.tool("screenshot", { url: "my site", width: 400, full_page: true });
-    assert.match(result.output, /cannot see images.*\nTitle: é 403,403,403,403,blocked\n/);
+    const result = await app.tool("screenshot", {
+      url: "my site#top",
+      width: 400,
+      full_page: true,
+    });
+    assert.match(result.output, /cannot see images.*\nTitle: é#top 403,403,403,403,blocked\n/);
     assert.match(result.output, /Refused: 127\.0\.0\.1:\d+ is br0agent's own address/);
     assert.deepEqual(lookAt(savedBy(app, result)), { size: "400x2000", corner: "fe0102" });
 

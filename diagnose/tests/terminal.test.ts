@@ -80,6 +80,28 @@ test(
 );
 
 test(
+  "what was meant for a program is never run as a command, and a finished one leaves no gap",
+  async (t) => {
+    const { session, sandbox, call, type } = await startTerminal(t);
+    const typing = (command) => ({ name: "pty", args: { command } });
+    const { results } = await session.turn("Answer", [
+      typing("read -p 'Name? ' name"),
+      typing("Ada\ntouch spare"),
+      typing("echo $name $GIT_TERMINAL_PROMPT"),
+    ]);
+    assert.equal(results[2].output, "Ada 1\n[exit 0]");
+    assert.equal((await session.post("/snapshots/1/restore")).complete, true);
+
+    await type("printf 'Go on? '; until [ -e go ]; do sleep 0.02; done; echo over");
+    sandbox.write({ go: "" });
+    await until(async () => (await session.get("/processes")).processes[0].tail.includes("over"));
+    assertFailed(await call({ command: "touch late" }), /^over\n\[exit 0\]\nNot typed/);
+    assert.deepEqual([sandbox.has("spare"), sandbox.has("late")], [false, false]);
+  },
+  POSIX_ONLY,
+);
+
+test(
   "its changes are undone, while an idle terminal does not claim the user's own",
   async (t) => {
     const { app, session, sandbox } = await startTerminal(t);
@@ -108,6 +130,7 @@ test(
     const asked = await call({ command: "touch x" });
     assertAsked(asked, /permission rule/);
     assert.deepEqual([asked.ask.command, asked.ask.folder], ["touch x", undefined]);
+    assert.deepEqual(asked.ask.options, ["allow", "deny"]);
     assertAsked(await call({ key: "enter" }), /permission rule/);
     for (const args of [{}, { key: "ctrl-c" }]) assert.equal((await call(args)).ok, true);
     assertFailed(await call({ command: "echo a", key: "enter" }), /not both/);

@@ -67,7 +67,7 @@ test(
     await app.restart();
     assert.ok((await work()).includes("shell"));
 
-    configure({ ...config, context: { mode: "normal" } });
+    configure({ context: { mode: "normal" }, lsp: {}, ...config });
     assert.equal((await view()).isTrusted, true);
     configure({ ...config, shell: { ...config.shell, timeoutMs: 9000 } });
     assert.deepEqual(await work(), []);
@@ -103,6 +103,24 @@ test("context limits and stricter rules apply unasked; a looser rule waits for t
   configure({ permissions: { read_file: { "*": "allow", b: "deny" } } });
   await decide(true);
   assert.deepEqual(await readable(), [true, false, true]);
+  configure({ permissions: { read_file: "ask" } });
+  assertFailed(await app.tool("read_file", { path: "c" }), /Denied by the user's permission rules/);
+});
+
+test("restrictions hold when trust lapses, and beside a setting that is wrong", async (t) => {
+  const config = { tools: { disabled: ["grep"] }, personalData: { email: true, staff: "E\\d+" } };
+  const { app, configure, view, decide } = await startProject(t, config, {
+    files: { a: "a@b.test E1" },
+  });
+  const shown = async () => (await app.tool("read_file", { path: "a" })).output;
+  assert.equal(await shown(), "1|[redacted-personal] E1");
+  await decide(true);
+  configure({ ...config, agent: { retryLimit: "two", maxToolRounds: 9 } });
+  const { isTrusted, warning } = await view();
+  assert.equal(isTrusted, false);
+  assert.match(warning, /"agent.retryLimit" must be a number, so it is left out/);
+  assert.equal(await shown(), "1|[redacted-personal] [redacted-personal]");
+  assertFailed(await app.tool("grep", { pattern: "a" }), /turned off/);
 });
 
 test(
@@ -117,7 +135,7 @@ test(
       config: { shell: { maxOutputBytes: 200 }, tools: { disabled: ["list_dir"] } },
     });
     assert.match((await decide(true)).warning, /"local" counts only in your own config/);
-    assert.deepEqual(Object.keys((await view()).config), ["shell", "tools"]);
+    assert.deepEqual(Object.keys((await view()).config), ["shell"]);
     const [command, ...off] = await app.runCalls([
       shell("seq 1000; sleep 60"),
       { name: "grep", args: { pattern: "a" } },
@@ -199,14 +217,15 @@ test("file tools ask before they change a project's config, or the list of trust
 test("-p runs restricted and says so, unless it is given --trust, which stores nothing", async (t) => {
   const listing = [{ calls: [{ name: "list_dir", args: {} }] }, say("Done.")];
   const { sandbox, model } = await prepare(t, {
-    files: { [CONFIG]: '{"tools": {"disabled": ["list_dir"]}}' },
+    files: { [CONFIG]: '{"permissions": {"list_dir": "allow"}}' },
+    config: { permissions: { list_dir: "deny" } },
     script: [...listing, ...listing],
   });
   const lastResult = () => String(model.requests.at(-1)!.body.messages.at(-1)!.content);
   const trusted = await sandbox.run(["-p", "List", "--trust"]);
   assert.deepEqual([trusted.code, trusted.stderr], [0, ""]);
-  assert.match(lastResult(), /turned off/);
-  const restricted = await sandbox.run(["-p", "List", "--yes"]);
-  assert.match(restricted.stderr, /not trusted.*settings for tools\. --trust/);
   assert.match(lastResult(), /\.br0agent/);
+  const restricted = await sandbox.run(["-p", "List", "--yes"]);
+  assert.match(restricted.stderr, /not trusted.*settings for permissions\. --trust/);
+  assert.match(lastResult(), /Denied/);
 });

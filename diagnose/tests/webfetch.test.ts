@@ -19,7 +19,7 @@ test("a page comes back as Markdown, in Plan mode too, and other text as it is",
     "/docs/a": "<title>Guide</title><nav>Menu</nav><p>See <a href=b>this</a><script>x()</script>",
     "/old": redirectTo("docs/a"),
     "/data": serving("application/json", gzipSync('{"a": "<b>"}'), { "content-encoding": "gzip" }),
-    "/app": "<div id=root></div>",
+    "/app": "<title>App</title><noscript>Turn scripts on</noscript><div id=root></div>",
   });
   const app = await startOpen(t);
   const paths = ["/docs/a", "/old", "/data", "/app", "/none"];

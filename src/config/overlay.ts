@@ -1,6 +1,6 @@
 // How a project's config lies over the user's.
 import { isObject, type JsonObject } from "../protocol/schema.ts";
-import { RESTART_KEYS, type Config } from "./config.ts";
+import { RESTART_KEYS, type Config, type Permissions } from "./config.ts";
 
 /** These concern the whole of br0agent, so no project sets them. */
 export const USER_ONLY_KEYS: readonly string[] = [
@@ -18,13 +18,22 @@ export interface ProjectConfig {
   parsed: Config;
 }
 
+const hasOnly = (section: unknown, key: string): boolean =>
+  isObject(section) && Object.keys(section).join() === key;
+
+function canLoosen({ user: rules }: Permissions): boolean {
+  return Object.values(rules).some((patterns) => Object.values(patterns).includes("allow"));
+}
+
 export function partNeedingTrust({ typed, parsed }: ProjectConfig): JsonObject {
-  const verdicts = Object.values(parsed.permissions.user).flatMap((rules) => Object.values(rules));
-  function isFree(key: string): boolean {
-    if (key === "shell") return JSON.stringify(typed.shell) === '{"sandbox":true}';
-    return key === "context" || (key === "permissions" && !verdicts.includes("allow"));
-  }
-  return Object.fromEntries(Object.entries(typed).filter(([key]) => !isFree(key)));
+  const onlyRestricts: Record<string, boolean> = {
+    context: true,
+    permissions: !canLoosen(parsed.permissions),
+    shell: hasOnly(typed.shell, "sandbox") && parsed.shell.sandbox,
+    tools: hasOnly(typed.tools, "disabled"),
+    personalData: parsed.personalData.every(({ isKnown }) => isKnown),
+  };
+  return Object.fromEntries(Object.entries(typed).filter(([key]) => !onlyRestricts[key]));
 }
 
 /** Only what was typed is taken, so that the project's defaults do not undo the user's choices. */
@@ -34,10 +43,14 @@ function merged(under: unknown, over: unknown, typed: JsonObject): JsonObject {
   return { ...base, ...Object.fromEntries(given.map((key) => [key, top[key]])) };
 }
 
+/**
+ * `agreed` is the config as the user last trusted it. A regular expression can hang the server, so
+ * an untrusted project's counts only if it was in there.
+ */
 export function overlay(
   user: Config,
   { typed, parsed }: ProjectConfig,
-  isTrusted: boolean,
+  { isTrusted, agreed }: { isTrusted: boolean; agreed?: JsonObject },
 ): Config {
   const [under, over]: [JsonObject, JsonObject] = [user, parsed];
   const taken = Object.entries(typed)
@@ -47,12 +60,21 @@ export function overlay(
       isObject(value) ? merged(under[key], over[key], value) : over[key],
     ]);
   const config = { ...user, ...Object.fromEntries(taken) } as Config;
-  const disabled = [...new Set([...user.tools.disabled, ...config.tools.disabled])];
+  const disabled = [...new Set([...user.tools.disabled, ...parsed.tools.disabled])];
+  const agreedPatterns = Object.values(isObject(agreed?.personalData) ? agreed.personalData : {});
+  const patterns = parsed.personalData.filter(
+    ({ isKnown, source }) => isTrusted || isKnown || agreedPatterns.includes(source),
+  );
   return {
     ...config,
-    shell: { ...config.shell, sandbox: config.shell.sandbox || parsed.shell.sandbox },
+    shell: { ...config.shell, sandbox: user.shell.sandbox || parsed.shell.sandbox },
     tools: { ...config.tools, disabled },
-    personalData: [...user.personalData, ...(isTrusted ? parsed.personalData : [])],
-    permissions: { user: user.permissions.user, project: parsed.permissions.user, isTrusted },
+    personalData: [...user.personalData, ...patterns],
+    permissions: {
+      user: user.permissions.user,
+      project: parsed.permissions.user,
+      // Rules with no "allow" are never shown for trust, so they may not undo a "deny".
+      isTrusted: isTrusted && canLoosen(parsed.permissions),
+    },
   };
 }

@@ -2,7 +2,10 @@
 import { dictionary, SchemaError, transform, type Path, type Schema } from "../protocol/schema.ts";
 
 const KNOWN = new Map([
-  ["email", /(?<![\w.+-])[\w.+-]{1,64}@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}\b/gi],
+  [
+    "email",
+    /(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\d(?:\.\d)?x\.)(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}\b/gi,
+  ],
   ["phone", /(?<![\w+])(?:\+\d{1,3}(?:[ .-]?\(?\d\)?){7,12}|\(?\d{3}\)?[ .-]\d{3}[.-]\d{4})\b/g],
   ["card", /\b(?:[2-6]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|3[47]\d\d([ -]?)\d{6}\2\d{5})\b/g],
   ["iban", /\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b/g],
@@ -12,7 +15,8 @@ const KNOWN = new Map([
 export interface PersonalPattern {
   name: string;
   expression: RegExp;
-  /** The expression as text, by which two configs are compared. */
+  isKnown: boolean;
+  /** As it was typed. */
   source: string;
 }
 
@@ -27,22 +31,22 @@ function compile(source: string, path: Path): RegExp {
   throw new SchemaError(path, "must not match empty text");
 }
 
-const expressionSchema: Schema<RegExp | undefined> = {
+const patternSchema: Schema<PersonalPattern | undefined> = {
   json: {},
   read(value, path) {
-    if (typeof value === "string") return compile(value, path);
+    const name = String(path.at(-1));
     if (value === false) return undefined;
-    const known = value === true ? KNOWN.get(String(path.at(-1))) : undefined;
-    if (known) return known;
+    if (typeof value === "string") {
+      return { name, expression: compile(value, path), isKnown: false, source: value };
+    }
+    const expression = value === true ? KNOWN.get(name) : undefined;
+    if (expression) return { name, expression, isKnown: true, source: name };
     const names = [...KNOWN.keys()].join(", ");
     throw new SchemaError(path, `must be a regular expression; true is only for ${names}`);
   },
 };
 
 export const personalDataSchema: Schema<PersonalPattern[]> = transform(
-  dictionary(expressionSchema),
-  (expressions) =>
-    Object.entries(expressions).flatMap(([name, expression]) =>
-      expression ? [{ name, expression, source: expression.source }] : [],
-    ),
+  dictionary(patternSchema),
+  (patterns) => Object.values(patterns).flatMap((pattern) => pattern ?? []),
 );

@@ -1,8 +1,16 @@
 // Each project's own config, and how far it counts.
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isInside, lstatIfPresent, resolveLinks, statIfPresent } from "../platform/paths.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
-import { anyObject, parse, type JsonObject } from "../protocol/schema.ts";
+import {
+  anyObject,
+  isObject,
+  parse,
+  SchemaError,
+  type JsonObject,
+  type Path,
+} from "../protocol/schema.ts";
 import { PROJECT_CONFIG, type TrustView } from "../protocol/trust.ts";
 import { configParser, type Config } from "./config.ts";
 import type { Environment } from "./expand.ts";
@@ -12,14 +20,26 @@ import { TrustFile, type Decision } from "./trust-file.ts";
 import { UserFile } from "./user-file.ts";
 
 const MAX_CONFIG_BYTES = 200_000;
+const MAX_BAD_SETTINGS = 20;
+
+type Warn = (message: string) => void;
 
 interface Found {
   project?: ProjectConfig;
   warning?: string;
 }
 
-const isSame = (first: unknown, second: unknown): boolean =>
-  JSON.stringify(first) === JSON.stringify(second);
+/** The order of keys counts only among rules, where the last match wins. */
+function isSame(first: JsonObject, second: JsonObject): boolean {
+  const rulesOf = ({ permissions }: JsonObject): string => JSON.stringify(permissions);
+  return isDeepStrictEqual(first, second) && rulesOf(first) === rulesOf(second);
+}
+
+function without(value: JsonObject, [key, ...deeper]: Path): JsonObject {
+  const { [String(key)]: inner, ...others } = value;
+  const goesDeeper = isObject(inner) && Object.hasOwn(inner, String(deeper[0]));
+  return goesDeeper ? { ...value, [String(key)]: without(inner, deeper) } : others;
+}
 
 export class Projects {
   /** For one run from the command line. Nothing is stored. */
@@ -37,7 +57,10 @@ export class Projects {
 
   configOf(folder: string, user: Config): Config {
     const { project } = this.find(folder);
-    return project ? overlay(user, project, this.view(folder).isTrusted) : user;
+    if (!project) return user;
+    const { decision } = this.decisionOn(folder);
+    const agreed = decision?.isTrusted ? decision.config : undefined;
+    return overlay(user, project, { isTrusted: this.view(folder).isTrusted, agreed });
   }
 
   view(folder: string): TrustView {
@@ -109,18 +132,25 @@ export class Projects {
 
   private read(path: string): UserFile<ProjectConfig> {
     const parseConfig = configParser({ ...this.locations, configFile: path }, this.environment);
-    return new UserFile({
-      path,
-      errorCode: "bad_config",
-      parse(value, warn) {
-        const entries = Object.entries(parse(anyObject, value)).filter(([key, setting]) => {
-          if (USER_ONLY_KEYS.includes(key)) warn(`"${key}" counts only in your own config.`);
-          return !USER_ONLY_KEYS.includes(key) && setting !== null;
-        });
-        const parsed = parseConfig(Object.fromEntries(entries), warn);
-        const known = entries.filter(([key]) => Object.hasOwn(parsed, key));
+    // One bad setting must not take the project's restrictions down with it.
+    function salvage(value: JsonObject, warn: Warn, attempts = MAX_BAD_SETTINGS): ProjectConfig {
+      try {
+        const parsed = parseConfig(value, warn);
+        const known = Object.entries(value).filter(([key]) => Object.hasOwn(parsed, key));
         return { parsed, typed: Object.fromEntries(known) };
-      },
-    });
+      } catch (error) {
+        if (!(error instanceof SchemaError) || attempts === 0) throw error;
+        warn(`${error.message}, so it is left out.`);
+        return salvage(without(value, error.path), warn, attempts - 1);
+      }
+    }
+    function parseProject(value: unknown, warn: Warn): ProjectConfig {
+      const entries = Object.entries(parse(anyObject, value)).filter(([key, setting]) => {
+        if (USER_ONLY_KEYS.includes(key)) warn(`"${key}" counts only in your own config.`);
+        return !USER_ONLY_KEYS.includes(key) && setting !== null;
+      });
+      return salvage(Object.fromEntries(entries), warn);
+    }
+    return new UserFile({ path, errorCode: "bad_config", parse: parseProject });
   }
 }

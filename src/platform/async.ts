@@ -30,26 +30,35 @@ export async function withinTime(work: Promise<unknown>, milliseconds: number): 
 
 export class TimeUp extends Error {}
 
+/** A signal that follows `outer`, and also aborts, with a TimeUp, after so long. */
+export function deadline(
+  milliseconds: number,
+  outer: AbortSignal,
+): { signal: AbortSignal; clear: () => void } {
+  const own = new AbortController();
+  const passOn = (): void => own.abort(outer.reason);
+  const timer = setTimeout(() => own.abort(new TimeUp("the time is up")), milliseconds);
+  outer.addEventListener("abort", passOn);
+  if (outer.aborted) passOn();
+  function clear(): void {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", passOn);
+  }
+  return { signal: own.signal, clear };
+}
+
 /** Rejects at once when the time is up or the signal aborts. The work's own signal says so too. */
 export async function withDeadline<Result>(
   milliseconds: number,
-  signal: AbortSignal,
+  outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
-  signal.throwIfAborted();
-  const own = new AbortController();
+  outer.throwIfAborted();
+  const { signal, clear } = deadline(milliseconds, outer);
   const ended = new Promise<never>((_resolve, reject) => {
-    own.signal.addEventListener("abort", () => reject(own.signal.reason));
+    signal.addEventListener("abort", () => reject(signal.reason));
   });
-  const passOn = (): void => own.abort(signal.reason);
-  const timer = setTimeout(() => own.abort(new TimeUp("the time is up")), milliseconds);
-  signal.addEventListener("abort", passOn);
-  try {
-    return await Promise.race([ended, work(own.signal)]);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", passOn);
-  }
+  return Promise.race([ended, work(signal)]).finally(clear);
 }
 
 /** Makes its value at the first call, and gives the same one from then on. */

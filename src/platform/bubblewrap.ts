@@ -1,6 +1,6 @@
 // Works out bubblewrap's arguments: a read-only machine with no network, and a few folders to write in.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { oneLine } from "../protocol/text.ts";
 import { ancestry, isDirectory, isInside, lstatIfPresent, resolveLinks } from "./paths.ts";
@@ -42,6 +42,10 @@ export function guardedInProject(folder: string): string[] {
   const hooks = join(git, "hooks");
   if (isDirectory(git) && !lstatIfPresent(hooks)) mkdirSync(hooks);
   if (!lstatIfPresent(own)) mkdirSync(own);
+  // `git clean` and `git stash -u` fail on an empty folder that they cannot remove.
+  if (lstatIfPresent(own)?.isDirectory() && readdirSync(own).length === 0) {
+    writeFileSync(join(own, ".gitignore"), "/.gitignore\n");
+  }
   if (!isDirectory(git)) return [own, git];
   const parts = [hooks, join(git, "config")];
   // Nothing can be mounted on a link, or on what is not there, so then all of .git is guarded.

@@ -206,7 +206,10 @@ export async function startProgram(
       signal: child.signalCode ?? undefined,
     }),
     isAlive() {
-      if ((child.exitCode ?? child.signalCode) !== null) forgetIfEnded(pid);
+      const hasExited = (child.exitCode ?? child.signalCode) !== null;
+      if (hasExited) forgetIfEnded(pid);
+      // Nothing outlives a sandbox.
+      if (request.sandbox) return !hasExited;
       // A killed process stays in its group until it is reaped, which is not up to us.
       return !isDrained || (groups.has(pid) && !wasKilled);
     },

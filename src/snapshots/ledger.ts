@@ -22,6 +22,8 @@ export class Ledger {
   readonly tools: Period[] = [];
   /** Since then, something that a command left running may have been writing. */
   unattendedSince = Infinity;
+  /** Something was still running when the latest command ended. */
+  hasLeftovers = false;
   openTool: Note<"tool"> | undefined;
   private settledCommands = 0;
 
@@ -56,6 +58,7 @@ export class Ledger {
         break;
       case "command_end":
         close(this.commands, note.at);
+        this.hasLeftovers = note.hasLeftovers;
         if (note.hasLeftovers) this.unattendedSince = Math.min(this.unattendedSince, note.at);
         break;
       case "tool":

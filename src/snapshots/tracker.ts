@@ -125,7 +125,9 @@ export class Tracker {
 
   async finish(): Promise<Manifest> {
     if (this.ledger.mayHaveUnseenChanges) await this.compare();
-    return { changes: this.ledger.changes.list(), gaps: this.ledger.gaps };
+    const { changes, gaps, hasLeftovers } = this.ledger;
+    const holds = ({ reason }: Gap): boolean => hasLeftovers || reason !== "background_job";
+    return { changes: changes.list(), gaps: gaps.filter(holds) };
   }
 
   close(): void {

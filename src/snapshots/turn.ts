@@ -1,6 +1,7 @@
 // One turn's snapshot, as the run sees it. It decides when the folders are walked, so that a round's
 // cost does not grow with the project. A failure here never fails the run: it is reported at the end.
-import { sleep } from "../platform/async.ts";
+// Commands may overlap each other and file tools. Those that do are one period to the tracker.
+import { Mutex, sleep } from "../platform/async.ts";
 import { toAppError } from "../protocol/errors.ts";
 import { Activity, ACTIVITY_VERSION, type Note } from "./activity.ts";
 import { ChangeSet, uniqueGaps, type Gap } from "./changes.ts";
@@ -40,6 +41,9 @@ export class TurnSnapshot {
   private warming: Promise<unknown> | undefined;
   private hasBaseline = false;
   private lastCommandEndedAt = 0;
+  private readonly turns = new Mutex();
+  private refresh: AbortController | undefined;
+  private period: { commandCount: number; startedAt: number; hasLeftovers: boolean } | undefined;
 
   constructor(
     private readonly store: SnapshotStore,
@@ -57,47 +61,41 @@ export class TurnSnapshot {
 
   /** Uses a long wait for the model to walk the folders. */
   async whileWaiting<Result>(wait: () => Promise<Result>): Promise<Result> {
-    let stop: AbortController | undefined;
-    let refreshing: Promise<void> | undefined;
-    const walk = (): void => {
-      const { signal } = this.ended;
-      stop = new AbortController();
-      if (this.hasBaseline) refreshing = this.keepRefreshing(stop.signal);
-      else this.warming ??= this.use((tracker) => tracker.warmUp(signal), signal);
-    };
-    const timer = setTimeout(walk, this.hasBaseline ? WAIT_AFTER_COMMAND_MS : LONG_WAIT_MS);
+    const timer = setTimeout(
+      () => this.walk(),
+      this.hasBaseline ? WAIT_AFTER_COMMAND_MS : LONG_WAIT_MS,
+    );
     try {
       return await wait();
     } finally {
       clearTimeout(timer);
-      stop?.abort();
-      await refreshing;
+      await this.inTurn(async () => {});
     }
   }
 
   /** `onUnstored` hears what the change could destroy for good, and may throw to call it off. */
-  async aroundTool(
+  aroundTool(
     roots: string[],
     onUnstored: (gaps: Gap[] | "everything") => void,
     change: () => Promise<unknown>,
   ): Promise<void> {
-    const gaps = await this.use((tracker) => tracker.beginTool(roots));
-    try {
-      if (gaps?.length !== 0) onUnstored(gaps ?? "everything");
-      await change();
-    } finally {
-      await this.use((tracker) => tracker.endTool());
-    }
+    return this.inTurn(async () => {
+      const gaps = await this.use((tracker) => tracker.beginTool(roots));
+      try {
+        if (gaps?.length !== 0) onUnstored(gaps ?? "everything");
+        await change();
+      } finally {
+        await this.use((tracker) => tracker.endTool());
+      }
+    });
   }
 
   async aroundCommand<Outcome extends { hasLeftovers: boolean }>(
     signal: AbortSignal,
     command: () => Promise<Outcome>,
   ): Promise<Outcome> {
-    await this.prepareForCommand(signal);
-    signal.throwIfAborted();
-    await this.use(async (tracker) => tracker.beginCommand());
-    const startedAt = performance.now();
+    await this.awaitWarming(signal);
+    await this.inTurn(() => this.beginCommand(signal));
     // After a crash, the journal's time says how long the command is known to have run.
     const heartbeat = setInterval(
       () => void this.use(async () => this.activity?.clock()),
@@ -108,9 +106,7 @@ export class TurnSnapshot {
       return (outcome = await command());
     } finally {
       clearInterval(heartbeat);
-      await this.use(async (tracker) => tracker.endCommand(outcome?.hasLeftovers ?? false));
-      await this.compareIfCheap(performance.now() - startedAt);
-      this.lastCommandEndedAt = performance.now();
+      await this.inTurn(() => this.endCommand(outcome?.hasLeftovers ?? false));
     }
   }
 
@@ -118,7 +114,8 @@ export class TurnSnapshot {
   async finish(): Promise<string | undefined> {
     this.ended.abort();
     await this.warming;
-    const found = this.tracker && (await this.use((tracker) => tracker.finish()));
+    const found =
+      this.tracker && (await this.inTurn(() => this.use((tracker) => tracker.finish())));
     try {
       if (this.failure) this.store.manifests.remove(this.first.sessionId, this.first.turn);
       else saveManifest(this.store, this.first, found ?? { changes: [], gaps: [] });
@@ -134,12 +131,51 @@ export class TurnSnapshot {
     (await this.tracker)?.close();
   }
 
-  private async prepareForCommand(signal: AbortSignal): Promise<void> {
-    if (this.hasBaseline) return this.compareIfCheap(performance.now() - this.lastCommandEndedAt);
+  /** The tracker does one thing at a time. A walk that only uses up a wait gives way. */
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.refresh?.abort();
+    this.refresh = undefined;
+    return this.turns.run(work);
+  }
+
+  private walk(): void {
+    const { signal } = this.ended;
+    if (!this.hasBaseline) this.warming ??= this.use((tracker) => tracker.warmUp(signal), signal);
+    else if (!this.refresh) void this.keepRefreshing((this.refresh = new AbortController()).signal);
+  }
+
+  private async awaitWarming(signal: AbortSignal): Promise<void> {
     const stopWarming = (): void => this.ended.abort();
     signal.addEventListener("abort", stopWarming);
-    await this.warming;
+    // No walk may begin to warm up while the baseline is being taken.
+    await (this.warming ??= Promise.resolve());
     signal.removeEventListener("abort", stopWarming);
+  }
+
+  private async beginCommand(signal: AbortSignal): Promise<void> {
+    if (this.period) {
+      this.period.commandCount++;
+      return;
+    }
+    await this.prepareForCommand(signal);
+    signal.throwIfAborted();
+    await this.use(async (tracker) => tracker.beginCommand());
+    this.period = { commandCount: 1, startedAt: performance.now(), hasLeftovers: false };
+  }
+
+  private async endCommand(hasLeftovers: boolean): Promise<void> {
+    const { period } = this;
+    if (!period) return;
+    period.hasLeftovers ||= hasLeftovers;
+    if (--period.commandCount > 0) return;
+    this.period = undefined;
+    await this.use(async (tracker) => tracker.endCommand(period.hasLeftovers));
+    await this.compareIfCheap(performance.now() - period.startedAt);
+    this.lastCommandEndedAt = performance.now();
+  }
+
+  private async prepareForCommand(signal: AbortSignal): Promise<void> {
+    if (this.hasBaseline) return this.compareIfCheap(performance.now() - this.lastCommandEndedAt);
     const gaps = await this.use((tracker) => tracker.takeBaseline(signal), signal);
     this.hasBaseline = gaps !== undefined;
     if (gaps) this.onUncovered(gaps);
@@ -157,7 +193,10 @@ export class TurnSnapshot {
   private async keepRefreshing(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const startedAt = performance.now();
-      await this.use((tracker) => tracker.compare(signal), signal);
+      await this.turns.run(async () => {
+        if (this.period || signal.aborted) return;
+        await this.use((tracker) => tracker.compare(signal), signal);
+      });
       await sleep(Math.max(MIN_REFRESH_PAUSE_MS, 10 * (performance.now() - startedAt)), signal);
     }
   }

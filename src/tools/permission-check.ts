@@ -14,7 +14,8 @@ const BROAD_KILL =
 
 const BY_RULE = 'a call that a permission rule marks "ask"';
 
-const CAN_DELETE: readonly string[] = [TOOL.directoryOperate, TOOL.applyPatch];
+/** A rule names neither a folder nor an operation: one for a mkdir would allow a delete. */
+const UNFIT_FOR_RULES: readonly string[] = [TOOL.directoryOperate, TOOL.applyPatch, TOOL.terminal];
 const ASKING_EFFECTS: Record<ApprovalLevel, readonly Tool["effect"][]> = {
   none: [],
   commands: ["command"],
@@ -45,8 +46,8 @@ function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   }
   if (verdictFor(config.permissions, tool.name, subject, usual) === "allow") return;
   const byLevel = `every ${tool.effect === "command" ? "command" : "change"} in this session`;
-  // A rule names neither a folder nor an operation: one for a mkdir would allow a delete.
-  const fitsARule = folderOf(args, context) === files.primary && !CAN_DELETE.includes(tool.name);
+  const fitsARule =
+    folderOf(args, context) === files.primary && !UNFIT_FOR_RULES.includes(tool.name);
   approval.need(
     ruling(tool.name) === "ask" ? BY_RULE : byLevel,
     fitsARule ? rulesToAllow(config.permissions, tool.name, subject, usual) : undefined,

@@ -126,13 +126,14 @@ function contextOf(call: PendingCall, bench: Workbench, secrets: string[]): Tool
 /** A question would have the outer call run again from its start, so none is asked. */
 function innerCaller({ id }: PendingCall, bench: Workbench): ToolContext["callTool"] {
   let seen = bench.scope.seen;
-  return async (name, args, tools) => {
+  return async (name, args, { tools, signal }) => {
     let inner = { ok: false, output: NOT_RUN };
     await runCall(
       { id, name, args },
       {
         ...bench,
         tools,
+        signal,
         scope: { ...bench.scope, seen },
         audience: { ...bench.audience, isPresent: false, answers: [] },
         maxResultBytes: MAX_RESULT_LENGTH,

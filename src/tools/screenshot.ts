@@ -9,7 +9,7 @@ const ADDRESS = /^(?:[a-z][a-z\d+.-]+:|localhost(?:$|\/)|[\d.]+:\d|\[[\da-f:]+\]
 
 function pathOf(fileUrl: string): string {
   try {
-    return fileURLToPath(fileUrl);
+    return fileURLToPath(fileUrl) + (/[?#].*/.exec(fileUrl)?.[0] ?? "");
   } catch {
     throw new ToolError("That is not the address of a file on this machine. Give its path.");
   }

@@ -56,8 +56,12 @@ export interface ToolContext {
   deferred: readonly string[];
   /** The model is shown the ends of a longer result. A tool that can page should do so instead. */
   maxResultBytes: number;
-  /** For a tool that uses others, of those given. What would ask the user is denied. */
-  callTool(name: string, args: JsonObject, among: readonly Tool[]): Promise<InnerOutcome>;
+  /** For a tool that uses others. What would ask the user is denied. */
+  callTool(
+    name: string,
+    args: JsonObject,
+    bounds: Pick<ToolContext, "tools" | "signal">,
+  ): Promise<InnerOutcome>;
   secrets(): string[];
   signal: AbortSignal;
   /** Live output, for the page only. */

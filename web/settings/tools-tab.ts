@@ -8,7 +8,8 @@ import type { FileTab } from "./file-tab.ts";
 
 type ToolView = ToolList["tools"][number];
 
-const ABOUT = "A tool that is off is neither offered nor run, in any session.";
+const ABOUT =
+  "A tool that is off is neither offered nor run, in any session. A project may turn off more.";
 const UNSAVED = "Save or reload the Server tab first, since this changes the same file.";
 
 function toolRow(

@@ -49,7 +49,9 @@ export class Resident {
     facts: Pick<JobView, "command" | "cwd" | "kind">,
     { jobs }: ToolContext,
   ): void {
-    this.job = jobs.add(new Job(facts, group, this.tail, () => this.isBusy));
+    // During a call of its own, that call tells undo how it stands.
+    const isWorking = (): boolean => this.isBusy && !this.shown;
+    this.job = jobs.add(new Job(facts, group, this.tail, isWorking));
     void group.exited.then(async () => {
       await withinTime(group.drained, DRAIN_MS);
       this.hasEnded = true;

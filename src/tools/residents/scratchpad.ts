@@ -55,10 +55,6 @@ export class Scratchpad {
     return scratchpad;
   }
 
-  get hasCall(): boolean {
-    return this.asked.length > 0;
-  }
-
   takeCall(): AskedCall | undefined {
     return this.asked.shift();
   }

@@ -11,6 +11,8 @@ import { Resident } from "./resident.ts";
 const START_MS = 10_000;
 /** A terminal drops what is beyond 1,024 bytes in a line on macOS, and 4,096 on Linux. */
 const MAX_LINE_BYTES = process.platform === "linux" ? 4000 : 1000;
+/** What was typed for a program, and not read by it, must not be run as a command. */
+const DROP_UNREAD = "while read -r -t 0 _ && read -r -t 1 _; do :; done";
 const LINE_PIECE = /[^]{1,200}/gu;
 const UNAVAILABLE = `A terminal takes script or tmux, and neither is here. Use ${TOOL.runCommand}.`;
 
@@ -22,7 +24,8 @@ function startLine(key: string): string {
     PS1: prompt,
     PS2: "",
     // A script that is sourced may set a prompt of its own.
-    PROMPT_COMMAND: `PS1=${shellQuote(prompt)}; export -n PS1 PS2 PROMPT_COMMAND`,
+    PROMPT_COMMAND: `${DROP_UNREAD}; PS1=${shellQuote(prompt)}; export -n PS1 PS2 PROMPT_COMMAND`,
+    GIT_TERMINAL_PROMPT: "1",
     HISTFILE: "/dev/null",
     SHELL: bash ?? "/bin/sh",
     TERM: "dumb",
@@ -40,6 +43,9 @@ function asOneCommand(command: string): string {
 }
 
 export class Shell {
+  /** What the model was last told. */
+  wasRunning = false;
+
   private constructor(
     readonly resident: Resident,
     private readonly host: TerminalHost,

@@ -1,11 +1,13 @@
 // One call of `repl`: evaluate, and run the tools that the code asks for on the way.
+import { deadline } from "../../platform/async.ts";
 import { summarizeCall } from "../../protocol/call-summary.ts";
 import { TOOL } from "../../protocol/names.ts";
 import { formatDuration } from "../../protocol/text.ts";
 import { siteFor, withUndo } from "../commands/launch.ts";
-import type { ToolContext, ToolOutput } from "../tool.ts";
+import { MARKS } from "../redaction.ts";
+import type { InnerOutcome, Tool, ToolContext, ToolOutput } from "../tool.ts";
 import { Register } from "./register.ts";
-import { Scratchpad } from "./scratchpad.ts";
+import { Scratchpad, type AskedCall } from "./scratchpad.ts";
 
 /** These speak to the user or change the conversation, which takes a call of the model's own. */
 const NOT_FROM_CODE: readonly string[] = [
@@ -15,59 +17,57 @@ const NOT_FROM_CODE: readonly string[] = [
   TOOL.ctx,
   TOOL.useTool,
 ];
+const TIMER_SLACK_MS = 5;
 const MAX_LISTED_CALLS = 50;
 const WAS_LOST = "[The scratchpad was lost, with its variables. This ran in a new one.]";
+
+const HIDDEN_TEXT =
+  "Part of this file is hidden from tools, so writing the text back would destroy it. Use str_replace.";
 
 const register = new Register<Scratchpad>(TOOL.repl);
 
 class Evaluation {
   /** The tools that it used, for the page. */
   readonly calls: string[] = [];
-  private readonly endsAt: number;
+  private readonly tools: Tool[];
 
   constructor(
     private readonly scratchpad: Scratchpad,
     private readonly context: ToolContext,
-    timeoutMs: number,
   ) {
-    this.endsAt = performance.now() + timeoutMs;
+    this.tools = context.tools.filter(({ name }) => !NOT_FROM_CODE.includes(name));
   }
 
-  private get isCutShort(): boolean {
-    const { hasEnded } = this.scratchpad.resident;
-    return hasEnded || this.context.signal.aborted || performance.now() >= this.endsAt;
-  }
-
-  /** Undo watches the code as it does a command, and each tool apart from it. */
-  async run(code: string): Promise<void> {
-    const { scratchpad, context } = this;
-    const tools = context.tools.filter(({ name }) => !NOT_FROM_CODE.includes(name));
-    await this.letRun(() =>
-      scratchpad.evaluate(
-        code,
-        tools.map(({ name }) => name),
-      ),
-    );
-    for (let call = scratchpad.takeCall(); call && !this.isCutShort; call = scratchpad.takeCall()) {
-      const asked = call;
-      const outcome = await context.callTool(asked.name, asked.args, tools);
-      const { verb, target } = summarizeCall(asked.name, asked.args);
-      this.calls.push(`${verb} ${target}`.trim() + (outcome.ok ? "" : " (failed)"));
-      await this.letRun(() => asked.answer(outcome));
-    }
-  }
-
-  private async letRun(begin: () => void): Promise<void> {
-    const { scratchpad, context } = this;
+  /** One that is cut short takes its process with it. */
+  async run(code: string, timeoutMs: number): Promise<{ hasLeftovers: boolean }> {
+    const { scratchpad, context, tools } = this;
     const { resident } = scratchpad;
-    await withUndo(context, async () => {
-      begin();
-      while (!resident.ending && !scratchpad.hasCall && !this.isCutShort) {
-        await resident.change(this.endsAt - performance.now(), context.signal);
+    const { signal, clear } = deadline(timeoutMs, context.signal);
+    scratchpad.evaluate(
+      code,
+      tools.map(({ name }) => name),
+    );
+    try {
+      while (!resident.hasEnded && !signal.aborted) {
+        const call = scratchpad.takeCall();
+        if (call) call.answer(await this.callTool(call, signal));
+        else if (resident.ending) break;
+        else await resident.change(timeoutMs, signal);
       }
-      if (!resident.ending && this.isCutShort) await resident.stop();
-      return { hasLeftovers: resident.isBusy };
-    });
+    } finally {
+      clear();
+      if (!resident.ending) await register.end(context);
+    }
+    return { hasLeftovers: resident.isBusy };
+  }
+
+  private async callTool({ name, args }: AskedCall, signal: AbortSignal): Promise<InnerOutcome> {
+    const given = await this.context.callTool(name, args, { tools: this.tools, signal });
+    const isMarked = name === TOOL.readFile && MARKS.some((mark) => given.output.includes(mark));
+    const outcome = isMarked ? { ok: false, output: HIDDEN_TEXT } : given;
+    const { verb, target } = summarizeCall(name, args);
+    this.calls.push(`${verb} ${target}`.trim() + (outcome.ok ? "" : " (failed)"));
+    return outcome;
   }
 }
 
@@ -89,11 +89,15 @@ export async function useScratchpad(
       : register.add(await Scratchpad.start(site, context), site, context);
   const { resident } = scratchpad;
   const startedAt = performance.now();
-  const evaluation = new Evaluation(scratchpad, context, timeoutMs);
+  const evaluation = new Evaluation(scratchpad, context);
   const output = await resident.record(context, () =>
-    evaluation.run(code).finally(() => (resident.ending ? undefined : register.end(context))),
+    withUndo(context, () => evaluation.run(code, timeoutMs)),
   );
-  const cause = describeCut(performance.now() - startedAt >= timeoutMs, timeoutMs, context.signal);
+  const cause = describeCut(
+    performance.now() - startedAt >= timeoutMs - TIMER_SLACK_MS,
+    timeoutMs,
+    context.signal,
+  );
   const parts = [
     found === "lost" ? WAS_LOST : "",
     output,

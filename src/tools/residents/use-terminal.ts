@@ -13,7 +13,9 @@ const POLL_MS = 100;
 const INTERRUPT_MS = 1000;
 const AFRESH = "The next call starts a new one, in the project folder and without its variables.";
 const STILL_RUNNING =
-  "[Still running. command types a line to it, key ctrl-c ends it, and no arguments waits on.]";
+  "[Still running. command types a line, key presses enter or ctrl-c, and no arguments waits on.]";
+const TOO_LATE = "Not typed: the program had ended. Send it again to run it as a command.";
+const WAS_LOST = "the terminal's shell was lost, to a restart, a stop or a change of the sandbox";
 
 const register = new Register<Shell>(TOOL.terminal);
 
@@ -62,23 +64,26 @@ export async function useTerminal(input: TerminalInput, context: ToolContext): P
   if (input.restart) await register.end(context);
   const found = await register.find(site, context);
   // What was meant for another folder, or as an answer, could do harm in a new shell.
-  if (found === "lost") throw new ToolError(`Not run: the terminal's shell was lost. ${AFRESH}`);
+  if (found === "lost") throw new ToolError(`Not run: ${WAS_LOST}. ${AFRESH}`);
   const shell = found ?? register.add(await Shell.start(site, context), site, context);
   const { resident } = shell;
-  const hasTyped = Boolean(input.command) || !resident.ending;
+  // An answer that comes too late would be run as a command.
+  const isTooLate = Boolean(input.command) && shell.wasRunning && resident.ending !== undefined;
+  const hasTyped = Boolean(input.command) || shell.wasRunning;
   const output = await resident.record(context, () =>
     withUndo(context, async () => {
-      await type(shell, input, signal);
+      if (!isTooLate) await type(shell, input, signal);
       return { hasLeftovers: resident.isBusy };
     }),
   );
   const state = signal.aborted ? "[Stopped by the user]" : describeState(resident, hasTyped);
   const exitCode = hasTyped ? resident.ending?.status : undefined;
   const isRunning = !resident.ending && !resident.hasEnded;
+  shell.wasRunning = isRunning;
   if (resident.hasEnded) await register.end(context);
   return {
-    ok: !exitCode && !signal.aborted,
-    text: [output, state].filter(Boolean).join("\n"),
+    ok: !exitCode && !signal.aborted && !isTooLate,
+    text: [output, state, isTooLate && TOO_LATE].filter(Boolean).join("\n"),
     details: { exitCode, jobId: isRunning ? resident.id : undefined },
   };
 }

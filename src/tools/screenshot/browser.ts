@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { findChrome } from "../../platform/chrome.ts";
 import { startProgram, type ProcessGroup } from "../../platform/command.ts";
 import { RpcPeer, splitFrames } from "../../platform/json-rpc.ts";
+import { exists } from "../../platform/process-identity.ts";
 import { isObject, type JsonObject } from "../../protocol/schema.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { ToolError } from "../tool.ts";
@@ -30,9 +31,21 @@ const NOT_INSTALLED = "A screenshot takes Chrome, Chromium or Edge, and none is 
 
 export type Listener = (event: string, facts: JsonObject) => void;
 
+/** Those that a crash has left go too. At worst, one stays in the system's temporary folder. */
+async function removeProfiles(own: string): Promise<void> {
+  const names = await fs.readdir(tmpdir()).catch(() => []);
+  const abandoned = names.filter((name) => {
+    const owner = /^br0agent-(\d+)-\w{6}$/.exec(name)?.[1];
+    return owner !== undefined && !exists(Number(owner));
+  });
+  for (const folder of [own, ...abandoned.map((name) => join(tmpdir(), name))]) {
+    await fs.rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(() => {});
+  }
+}
+
 export class Browser {
   readonly listeners: Listener[] = [];
-  private readonly profile = mkdtempSync(join(tmpdir(), "br0agent-"));
+  private readonly profile = mkdtempSync(join(tmpdir(), `br0agent-${process.pid}-`));
   private group: ProcessGroup | undefined;
   private tabSession: unknown;
   private readonly peer = new RpcPeer({
@@ -98,7 +111,6 @@ export class Browser {
     this.peer.close(new Error("the browser was closed"));
     this.group?.kill();
     await this.group?.exited;
-    // At worst, a folder stays behind in the system's temporary one.
-    await fs.rm(this.profile, { recursive: true, force: true, maxRetries: 5 }).catch(() => {});
+    await removeProfiles(this.profile);
   }
 }

@@ -9,16 +9,31 @@ const STACK_LINES = 2;
 const fieldsOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 function describeValue(remote: unknown): string {
-  const { value, description, type } = fieldsOf(remote);
+  const { value, description, type, subtype, preview } = fieldsOf(remote);
+  const { properties } = fieldsOf(preview);
   if (typeof value === "string") return value;
+  if (isArray(properties) && subtype !== "error") {
+    const pairs = properties
+      .map(fieldsOf)
+      .map((one) => `${String(one.name)}: ${String(one.value)}`);
+    return `{${pairs.join(", ")}}`;
+  }
   const text =
     typeof description === "string" ? description : (JSON.stringify(value) ?? String(type));
   return text.split("\n", STACK_LINES).join(" ");
 }
 
+function formatted([pattern = "", ...values]: string[]): string {
+  const text = pattern.replace(/%[sdifoOc]/g, (place) => {
+    const value = values.shift() ?? place;
+    return place === "%c" ? "" : value;
+  });
+  return [text, ...values].join(" ");
+}
+
 function errorIn(event: string, facts: JsonObject): string | undefined {
   if (event === "Runtime.consoleAPICalled" && (facts.type === "error" || facts.type === "assert")) {
-    return isArray(facts.args) ? facts.args.map(describeValue).join(" ") : undefined;
+    return isArray(facts.args) ? formatted(facts.args.map(describeValue)) : undefined;
   }
   if (event === "Runtime.exceptionThrown") {
     const { text, exception } = fieldsOf(facts.exceptionDetails);

@@ -1,9 +1,15 @@
 // Shows the browser a folder as a web site. On a file: address, a page could frame any file at all.
-import { promises as fs } from "node:fs";
-import { extname, join, relative } from "node:path";
+import { existsSync, promises as fs } from "node:fs";
+import { dirname, extname, join, relative } from "node:path";
 import { randomName } from "../../platform/atomic-file.ts";
 import { mediaTypeOf } from "../../platform/file-types.ts";
-import { isDirectory, isInside, statIfPresent, withForwardSlashes } from "../../platform/paths.ts";
+import {
+  ancestry,
+  isDirectory,
+  isInside,
+  statIfPresent,
+  withForwardSlashes,
+} from "../../platform/paths.ts";
 import { isUtf8 } from "../../platform/text-encoding.ts";
 import { TOOL } from "../../protocol/names.ts";
 import { isObject, type JsonObject } from "../../protocol/schema.ts";
@@ -43,10 +49,11 @@ export class ProjectSite {
 
   /** The page itself is read like any file, so it may ask. */
   constructor(
-    path: string,
+    typed: string,
     private readonly context: ToolContext,
   ) {
     const { files } = context;
+    const path = existsSync(files.resolved(typed)) ? typed : typed.replace(/[?#].*/s, "");
     const named = isDirectory(files.resolved(path)) ? join(path, "index.html") : path;
     const real = files.resolved(named);
     const root = files.folderOf(real);
@@ -59,7 +66,9 @@ export class ProjectSite {
     const steps = withForwardSlashes(relative(root, file)).split("/");
     this.root = root;
     this.page = file;
-    this.url = new URL(`${this.origin}/${steps.map(encodeURIComponent).join("/")}`);
+    this.url = new URL(
+      `${this.origin}/${steps.map(encodeURIComponent).join("/")}${typed.slice(path.length)}`,
+    );
   }
 
   async serveTo(browser: Browser): Promise<void> {
@@ -89,7 +98,11 @@ export class ProjectSite {
   }
 
   private async answer(address: string): Promise<JsonObject> {
-    const file = withIndex(join(this.root, decodeURIComponent(new URL(address).pathname)));
+    const path = decodeURIComponent(new URL(address).pathname);
+    // A built site takes its own folder for the root.
+    const roots = ancestry(dirname(this.page)).filter((folder) => isInside(this.root, folder));
+    const places = roots.map((root) => withIndex(join(root, path)));
+    const file = places.find((place) => existsSync(place)) ?? join(this.root, path);
     if (!this.mayServe(file)) return { responseCode: 403, body: "" };
     const stats = statIfPresent(file);
     if (!stats?.isFile()) return { responseCode: 404, body: "" };

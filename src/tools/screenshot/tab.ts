@@ -9,7 +9,7 @@ const LOAD_MS = 15_000;
 /** For what a page fetches once it has loaded. Some never fall quiet. */
 const SETTLE_MS = 2000;
 /** Some backends refuse a picture with a side of 8,000. */
-const MAX_HEIGHT = 7000;
+export const MAX_HEIGHT = 7000;
 const HEIGHT = 800;
 
 export interface Framing {

@@ -19,7 +19,7 @@ import { Browser } from "./browser.ts";
 import { ConsoleErrors } from "./console-errors.ts";
 import { ProjectSite } from "./project-site.ts";
 import { startSocksServer, type Admit } from "./socks.ts";
-import { NotLoaded, photograph, type Framing, type Picture } from "./tab.ts";
+import { MAX_HEIGHT, NotLoaded, photograph, type Framing, type Picture } from "./tab.ts";
 
 const TIMEOUT_MS = 40_000;
 const SHOWN_ERRORS = 12;
@@ -120,6 +120,7 @@ export async function takeScreenshot(
   const lines = [
     `Saved ${path} (${framing.width}x${height}).`,
     canSee ? "" : "This model cannot see images; the user can.",
+    height === MAX_HEIGHT ? "The page goes on below the picture." : "",
     hasLoaded ? "" : "The page was still loading.",
     title && `Title: ${clip(oneLine(title), 200)}`,
     describeErrors(sitting),

@@ -2,14 +2,21 @@
 import { oneLine, parseUrl } from "../../protocol/text.ts";
 import { BLOCKS, findAll, namesIn, parseHtml, type Element, type HtmlNode } from "./html-tree.ts";
 
-const UNREAD = namesIn("title svg template nav select canvas dialog audio video object");
+const UNREAD = namesIn("title noscript svg template nav select canvas dialog audio video object");
 const CODE = namesIn("code kbd samp tt");
 const EMPHASIS = new Map(Object.entries({ b: "**", strong: "**", i: "*", em: "*", del: "~~" }));
+const SHIFTS = new Map(Object.entries({ sup: "^", sub: "_" }));
+const MAX_SPAN = 100;
 const LANGUAGE = /\b(?:language|lang|highlight-source)-([\w+#-]+)/;
 
 const named = (names: string) => (element: Element) => names.split(" ").includes(element.name);
 
-function isUnread({ name, attributes }: Element): boolean {
+/** React streams the slow parts of a page in hidden blocks, and moves them into place by script. */
+const isStreamed = ({ attributes }: Element): boolean => /^S:\w+$/.test(attributes.get("id") ?? "");
+
+function isUnread(element: Element): boolean {
+  const { name, attributes } = element;
+  if (attributes.get("role") === "tabpanel" || isStreamed(element)) return false;
   const isHidden = attributes.has("hidden") || attributes.get("aria-hidden") === "true";
   const isUndisplayed = /display:\s*none/i.test(attributes.get("style") ?? "");
   return UNREAD.has(name) || isHidden || isUndisplayed || attributes.get("role") === "navigation";
@@ -68,6 +75,24 @@ function holdsBlocks(element: Element): boolean {
   );
 }
 
+/** Each cell in the column that a browser gives it. Where one spans others, those are empty. */
+function gridOf(table: Element): (Element | undefined)[][] {
+  const takenUntil: number[] = [];
+  return findAll(table, named("tr")).map((row, rowIndex) => {
+    const cells: (Element | undefined)[] = [];
+    for (const cell of findAll(row, named("td th"))) {
+      const span = (name: string): number =>
+        Math.min(Number(cell.attributes.get(name)) || 1, MAX_SPAN);
+      while ((takenUntil[cells.length] ?? 0) > rowIndex) cells.push(undefined);
+      for (let column = 0; column < span("colspan"); column++) {
+        takenUntil[cells.length] = rowIndex + span("rowspan");
+        cells.push(column === 0 ? cell : undefined);
+      }
+    }
+    return cells;
+  });
+}
+
 class Writer {
   constructor(private readonly base: string) {}
 
@@ -120,13 +145,14 @@ class Writer {
   }
 
   private table(table: Element): string {
-    const rows = findAll(table, named("tr")).map((row) => findAll(row, named("td th")));
-    const width = rows.reduce((most, cells) => Math.max(most, cells.length), 0);
-    const isLayout = width < 2 || findAll(table, named("table pre h1 h2 h3")).length > 0;
+    const isLayout = findAll(table, named("table pre h1 h2 h3")).length > 0;
     if (isLayout) return this.blocks(table);
-    const [head = [], ...body] = rows.map((cells) =>
-      cells.map((cell) => oneLine(this.inline(cell)).replaceAll("|", "\\|")),
+    const rows = gridOf(table).map((cells) =>
+      cells.map((cell) => (cell ? oneLine(this.inline(cell)).replaceAll("|", "\\|") : "")),
     );
+    const width = rows.reduce((most, cells) => Math.max(most, cells.length), 0);
+    if (width < 2) return this.blocks(table);
+    const [head = [], ...body] = rows;
     const columns = Array.from({ length: width }, (_, index) => head[index] ?? "");
     const lines = [columns, columns.map(() => "---"), ...body.filter((cells) => cells.length > 0)];
     const captions = findAll(table, named("caption")).map((one) => `${this.blocks(one)}\n\n`);
@@ -154,10 +180,22 @@ class Writer {
     const mark = EMPHASIS.get(name);
     if (link) return wrap(text, (label) => (label === link ? link : `[${label}](${link})`));
     if (mark) return wrap(text, (inner) => mark + inner + mark);
+    if (SHIFTS.has(name)) return wrap(text, (inner) => `${SHIFTS.get(name)}(${inner})`);
     return BLOCKS.has(name) ? ` ${text} ` : text;
   }
 }
 
+function forwardingNote(page: Element, base: string): string {
+  const refresh = findAll(
+    page,
+    (one) => one.attributes.get("http-equiv")?.toLowerCase() === "refresh",
+  );
+  const target = /url\s*=\s*['"]?([^'"]+)/i.exec(refresh[0]?.attributes.get("content") ?? "")?.[1];
+  const url = target && parseUrl(target, base);
+  return url ? `(This page sends its reader on to ${url.href})` : "";
+}
+
+/** Empty for a page with no text but its title. */
 export function htmlToMarkdown(html: string, address: string): string {
   const whole = parseHtml(html);
   const base = findAll(whole, named("base"))[0]?.attributes.get("href") ?? "";
@@ -167,7 +205,11 @@ export function htmlToMarkdown(html: string, address: string): string {
     page,
     (one) => one.name === "main" || one.attributes.get("role") === "main",
   );
-  const text = writer.blocks({ ...page, children: mains }) || writer.blocks(page);
+  const parts =
+    mains.length > 0 ? findAll(page, (one) => mains.includes(one) || isStreamed(one)) : [];
+  const content = writer.blocks({ ...page, children: parts }) || writer.blocks(page);
+  const text = [content, forwardingNote(whole, address)].filter(Boolean).join("\n\n");
+  if (text === "") return "";
   const title = findAll(whole, named("title svg")).find(named("title"));
   const heading = title && !/^# /m.test(text) ? indent(oneLine(textOf(title)), "# ", "") : "";
   return [heading, text].filter(Boolean).join("\n\n");
