@@ -11,7 +11,7 @@ import { addedText, HunkFinder } from "./hunks.ts";
 import { refuse, type FilePatch, type Hunk } from "./parse.ts";
 import { Transaction, type FileChange } from "./transaction.ts";
 
-interface Planned extends FileChange {
+export interface Planned extends FileChange {
   /** The model has yet to see someone else's change to it. */
   hasChanged?: boolean;
 }
@@ -78,6 +78,11 @@ function diffsOf(
 export async function applyPatches(patches: FilePatch[], files: ProjectFiles): Promise<ToolOutput> {
   const changes: Planned[] = [];
   for (const patch of patches) changes.push(await plan(patch, files));
+  return commitChanges(changes, files);
+}
+
+/** From inside `files.inTurn`: makes all of the changes or none, and so that they can be undone. */
+export async function commitChanges(changes: Planned[], files: ProjectFiles): Promise<ToolOutput> {
   const touched = changes.flatMap(({ file, movedTo }) => (movedTo ? [file, movedTo] : [file]));
   const twice = touched.find((file, index) => touched.indexOf(file) !== index);
   if (twice) refuse(`the patch names ${files.display(twice)} twice. Put its hunks together.`);
