@@ -31,7 +31,8 @@ export async function prepare(scope: Scope, setup: Setup = {}) {
   const profile = { "model-id": "m", label: "Scripted", baseUrl: model.baseUrl, ...setup.profile };
   sandbox.write(setup.files ?? {});
   sandbox.save("models.json", { models: [profile] });
-  sandbox.save("config.json", setup.config ?? {});
+  // Or an edit would start whichever language servers the machine has.
+  sandbox.save("config.json", { diagnostics: false, ...setup.config });
   return { sandbox, model, profile };
 }
 
