@@ -1,0 +1,9 @@
+import { TOOL } from "../../protocol/names.ts";
+import { verdictFor } from "../../tools/permissions.ts";
+import type { ToolContext } from "../../tools/tool.ts";
+
+/** A server reads what it likes. A result quotes only what read_file would give without asking. */
+export function mayQuote(file: string, { files, config }: ToolContext): boolean {
+  if (!files.folderOf(files.resolved(file)) || files.isSecret(file)) return false;
+  return verdictFor(config.permissions, TOOL.readFile, { paths: files.namesOf(file) }) === "allow";
+}

@@ -1,0 +1,94 @@
+// A running server, which the sessions of its project use in turn.
+import { Turnstile } from "../../platform/async.ts";
+import { Connection } from "./connection.ts";
+import { Diagnostics } from "./diagnostics.ts";
+import type { ServerLaunch } from "./discovery.ts";
+import { Documents } from "./documents.ts";
+import { unlessAborted, type Times } from "./timing.ts";
+import { WatchedFiles, type FileEvent } from "./watched-files.ts";
+
+const TIME_OUTS_BORNE = 2;
+
+export class LanguageServer {
+  readonly name: string;
+  readonly connection: Connection;
+  readonly documents: Documents;
+  readonly diagnostics: Diagnostics;
+  readonly watched: WatchedFiles;
+  private readonly startedAt = performance.now();
+  private readonly turns = new Turnstile();
+  private readonly idleTimer: NodeJS.Timeout;
+  private users = 0;
+  private timeOuts = 0;
+  private briefUntil = 0;
+
+  constructor(
+    launch: ServerLaunch,
+    readonly times: Times,
+    onIdle: () => void,
+  ) {
+    this.name = launch.name;
+    this.connection = new Connection(launch, times.handshakeMs);
+    this.documents = new Documents(this.connection);
+    this.diagnostics = new Diagnostics(this.connection, this.documents);
+    this.watched = new WatchedFiles(launch.site.cwd, launch.extensions);
+    this.idleTimer = setTimeout(() => {
+      if (!this.isInUse) onIdle();
+    }, times.idleMs).unref();
+  }
+
+  get isInUse(): boolean {
+    return this.users > 0;
+  }
+
+  /** How long the next check may take. */
+  get patienceMs(): number {
+    const { checkMs, warmUpMs, briefCheckMs } = this.times;
+    const now = performance.now();
+    if (now < this.briefUntil) return briefCheckMs;
+    return Math.max(checkMs, this.startedAt + warmUpMs - now);
+  }
+
+  noteCheck(hasFinished: boolean): void {
+    const now = performance.now();
+    this.timeOuts = hasFinished ? 0 : this.timeOuts + 1;
+    if (hasFinished) this.briefUntil = 0;
+    if (this.timeOuts >= TIME_OUTS_BORNE && now >= this.briefUntil) {
+      this.briefUntil = now + this.times.briefSpellMs;
+    }
+  }
+
+  /** Nobody else changes the server's documents while `work` runs. */
+  async inTurn<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    this.users++;
+    const leave = await this.turns.enter(1, signal);
+    try {
+      await unlessAborted(this.connection.ready, signal);
+      this.connection.throwIfEnded();
+      return await work().finally(() => this.documents.closeOldest());
+    } finally {
+      leave();
+      this.users--;
+      this.idleTimer.refresh();
+    }
+  }
+
+  /** Tells the server what has changed on disk. An edit's check leaves out the edited files. */
+  async catchUp(signal: AbortSignal, edited?: ReadonlySet<string>): Promise<void> {
+    const except = edited ?? new Set();
+    this.documents.reread(except);
+    if (edited && this.watched.isResting) return;
+    this.announce(await this.watched.changes(except, signal));
+  }
+
+  announce(changes: FileEvent[]): void {
+    if (changes.length === 0) return;
+    this.documents.revision++;
+    this.connection.notify("workspace/didChangeWatchedFiles", { changes });
+  }
+
+  shutDown(): Promise<void> {
+    clearTimeout(this.idleTimer);
+    return this.connection.shutDown();
+  }
+}
