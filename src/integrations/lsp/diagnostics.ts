@@ -43,11 +43,21 @@ const POLL_MS = 10;
 /** A pushed list may be followed by a fuller one. An empty one of no version often is. */
 const QUIET_MS = 100;
 const DOUBTFUL_QUIET_MS = 500;
+/** While earlier texts are unanswered, a list of no version may be about one of those. */
+const BEHIND_QUIET_MS = 3000;
 
 interface Publication {
   version: number;
   items: unknown[];
   trustedAt: number;
+  /** How many of the document's texts count as answered. */
+  answerCount: number;
+}
+
+function quietFor(hasVersion: boolean, isBehind: boolean, isEmpty: boolean): number {
+  if (hasVersion) return QUIET_MS;
+  if (isBehind) return BEHIND_QUIET_MS;
+  return isEmpty ? DOUBTFUL_QUIET_MS : QUIET_MS;
 }
 
 function readDiagnostics(items: unknown[]): Diagnostic[] {
@@ -84,9 +94,12 @@ export class Diagnostics {
   async of(document: Document, signal: AbortSignal): Promise<Diagnostic[]> {
     // A server may register for pulls at any moment, and then never pushes.
     while (!this.canAsk) {
-      const { version, items = [], trustedAt = 0 } = this.pushed.get(document) ?? {};
-      const isSettled = version === document.version && performance.now() >= trustedAt;
-      if (isSettled) return readDiagnostics(items);
+      const latest = this.pushed.get(document);
+      if (latest?.version === document.version && performance.now() >= latest.trustedAt) {
+        // A server may pass over a text that has been replaced.
+        latest.answerCount = document.textCount;
+        return readDiagnostics(latest.items);
+      }
       this.connection.throwIfEnded();
       signal.throwIfAborted();
       await sleep(POLL_MS, signal);
@@ -132,8 +145,10 @@ export class Diagnostics {
     const document = this.documents.get(fileOf(uri) ?? "");
     const items = field(params, "diagnostics");
     if (!document || !isArray(items) || (version ?? document.version) !== document.version) return;
-    const quietMs = version === undefined && items.length === 0 ? DOUBTFUL_QUIET_MS : QUIET_MS;
+    const { textCount } = document;
+    const answerCount = Math.min(textCount, (this.pushed.get(document)?.answerCount ?? 0) + 1);
+    const quietMs = quietFor(version !== undefined, answerCount < textCount, items.length === 0);
     const trustedAt = performance.now() + quietMs;
-    this.pushed.set(document, { version: document.version, items, trustedAt });
+    this.pushed.set(document, { version: document.version, items, trustedAt, answerCount });
   }
 }

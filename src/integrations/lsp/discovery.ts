@@ -21,6 +21,7 @@ export interface ServerLaunch {
   extensions: string[];
   initializationOptions?: JsonObject;
   settings?: JsonObject;
+  watchLagMs?: number;
 }
 
 /** Not a session's id, or deleting that session would end the servers of the others. */
@@ -78,10 +79,10 @@ function launchOf(
   const wouldGain = program.wouldUse !== undefined && existsSync(join(root, program.wouldUse));
   if (!allowed || (wouldGain && !programs.isTrusted)) programs.want(name);
   if (!allowed) return undefined;
-  const { args, packageName, initializationOptions, settings } = allowed;
+  const { args, packageName, initializationOptions, settings, watchLagMs } = allowed;
   const env = { ...programs.environment(), ...allowed.env };
   const invocation = invocationOf(file, args, packageName);
-  return { name, invocation, env, initializationOptions, settings };
+  return { name, invocation, env, initializationOptions, settings, watchLagMs };
 }
 
 /** Best first. A string is the name of a server in the config that cannot be started. */

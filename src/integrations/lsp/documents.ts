@@ -12,6 +12,8 @@ export interface Document {
   readonly uri: string;
   text: string;
   version: number;
+  /** How many texts of it the server has been sent. */
+  textCount: number;
   /** The file's fingerprint, while it is known to hold `text`. */
   onDisk?: string;
 }
@@ -93,13 +95,14 @@ export class Documents {
     const content = { uri: uriOf(file), text, version: ++this.revision };
     const textDocument = { ...content, languageId: languageIdOf(file) };
     this.connection.notify("textDocument/didOpen", { textDocument });
-    return { file, ...content };
+    return { file, ...content, textCount: 1 };
   }
 
   private change(document: Document, text: string): void {
     if (document.text === text) return;
     document.text = text;
     document.version = ++this.revision;
+    document.textCount++;
     document.onDisk = undefined;
     this.connection.notify("textDocument/didChange", {
       textDocument: { uri: document.uri, version: document.version },

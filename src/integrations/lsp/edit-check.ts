@@ -12,6 +12,9 @@ import { checkSyntax, hasSyntaxCheck } from "./syntax.ts";
 import { withDeadline, type Times } from "./timing.ts";
 import { commandsFor, runCheck } from "./user-checks.ts";
 
+/** After so many, the edit's other files are left unchecked, to keep its result short. */
+const MAX_FAILED_COMMANDS = 3;
+
 function isCovered(file: string, context: ToolContext): boolean {
   const hasCheck =
     hasSyntaxCheck(file) ||
@@ -25,7 +28,8 @@ function textChanges(edits: readonly Edit[]): TextChange[] {
     const [before, after] = [textOf(edit.before), textOf(edit.after)];
     const isText = (!edit.before || before !== undefined) && (!edit.after || after !== undefined);
     const previous = edits[index - 1];
-    const movedFrom = edit.before || previous?.after ? undefined : previous?.file;
+    const isMove = previous && !previous.after && !edit.before;
+    const movedFrom = isMove ? { file: previous.file, text: textOf(previous.before) } : undefined;
     return isText && before !== after ? [{ file: edit.file, before, after, movedFrom }] : [];
   });
 }
@@ -88,6 +92,7 @@ export class EditChecker {
     return withDeadline(this.times.commandsMs, context.signal, async (signal) => {
       const notes: string[] = [];
       for (const { file } of changes.filter(({ after }) => after !== undefined)) {
+        if (notes.length >= MAX_FAILED_COMMANDS) break;
         for (const command of commandsFor(file, context)) {
           const { note, fault } = await runCheck(command, file, { ...context, signal });
           if (note) notes.push(note);

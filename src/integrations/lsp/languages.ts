@@ -11,6 +11,8 @@ export interface ServerProgram {
   initializationOptions?: JsonObject;
   /** The answer to each item of `workspace/configuration`. */
   settings?: JsonObject;
+  /** It watches the disk for itself, and takes this long to notice a change. */
+  watchLagMs?: number;
   /** The npm package that it comes from, and that package's first major version with a server. */
   packageName?: string;
   since?: number;
@@ -52,6 +54,7 @@ const BUILT_IN: Record<(typeof BUILT_IN_SERVERS)[number], Language> = {
         command: "typescript-language-server",
         args: ["--stdio"],
         loadsTypeScript: true,
+        watchLagMs: 1500,
         wouldUse: "node_modules/typescript/lib/tsserver.js",
         initializationOptions: {
           disableAutomaticTypingAcquisition: true,

@@ -11,7 +11,7 @@ export interface TextChange {
   before?: string;
   after?: string;
   /** A moved file brings its old problems along. */
-  movedFrom?: string;
+  movedFrom?: { file: string; text?: string };
 }
 
 type Survey = Map<string, Diagnosed>;
@@ -67,14 +67,14 @@ async function compare(
   signal: AbortSignal,
 ): Promise<[Found[], boolean]> {
   const edited = new Set(changes.map(({ file }) => file));
-  await server.catchUp(signal, edited);
+  await server.prepareForCheck(edited, signal);
   const bystanders = server.documents
     .all()
     .filter((document) => !edited.has(document.file) && server.diagnostics.isAtHand(document))
     .slice(-MAX_BYSTANDERS);
   const old = await survey(server, showOld(server, changes), bystanders, signal);
-  for (const { file, before, movedFrom = "" } of changes) {
-    if (before === undefined) old.set(file, old.get(movedFrom) ?? BLANK);
+  for (const { file, before, movedFrom } of changes) {
+    if (before === undefined) old.set(file, old.get(movedFrom?.file ?? "") ?? BLANK);
   }
   const shown = showNew(server, changes);
   const present = await survey(server, shown, bystanders, signal);

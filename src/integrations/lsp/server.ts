@@ -1,11 +1,12 @@
 // A running server, which the sessions of its project use in turn.
-import { Turnstile } from "../../platform/async.ts";
+import { sleep, Turnstile } from "../../platform/async.ts";
 import { Connection } from "./connection.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import type { ServerLaunch } from "./discovery.ts";
 import { Documents } from "./documents.ts";
+import { fileOf } from "./shapes.ts";
 import { unlessAborted, type Times } from "./timing.ts";
-import { WatchedFiles, type FileEvent } from "./watched-files.ts";
+import { CHANGED, WatchedFiles, type FileEvent } from "./watched-files.ts";
 
 const TIME_OUTS_BORNE = 2;
 
@@ -21,9 +22,10 @@ export class LanguageServer {
   private users = 0;
   private timeOuts = 0;
   private briefUntil = 0;
+  private caughtUpAt = 0;
 
   constructor(
-    launch: ServerLaunch,
+    private readonly launch: ServerLaunch,
     readonly times: Times,
     onIdle: () => void,
   ) {
@@ -73,17 +75,28 @@ export class LanguageServer {
     }
   }
 
-  /** Tells the server what has changed on disk. An edit's check leaves out the edited files. */
-  async catchUp(signal: AbortSignal, edited?: ReadonlySet<string>): Promise<void> {
-    const except = edited ?? new Set();
-    this.documents.reread(except);
-    if (edited && this.watched.isResting) return;
-    this.announce(await this.watched.changes(except, signal));
+  /** Tells the server what has changed on disk, apart from the files of the edit. */
+  async prepareForCheck(edited: ReadonlySet<string>, signal: AbortSignal): Promise<void> {
+    this.documents.reread(edited);
+    if (!this.watched.isResting) this.announce(await this.watched.changes(edited, signal));
+  }
+
+  /** A rename must not miss a file, so this spares neither the walk nor the wait. */
+  async prepareForQuery(signal: AbortSignal): Promise<void> {
+    this.documents.reread(new Set());
+    this.announce(await this.watched.changes(new Set(), signal));
+    const lagMs = this.caughtUpAt - performance.now();
+    if (lagMs > 0) await sleep(lagMs, signal);
   }
 
   announce(changes: FileEvent[]): void {
     if (changes.length === 0) return;
     this.documents.revision++;
+    if (
+      changes.some(({ uri, type }) => type !== CHANGED || !this.documents.get(fileOf(uri) ?? ""))
+    ) {
+      this.caughtUpAt = performance.now() + (this.launch.watchLagMs ?? 0);
+    }
     this.connection.notify("workspace/didChangeWatchedFiles", { changes });
   }
 

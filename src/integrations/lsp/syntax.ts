@@ -147,7 +147,7 @@ export function hasSyntaxCheck(file: string): boolean {
 
 /** Only the first fault can be seen, so a text that already had one gives nothing. */
 export async function checkSyntax(change: TextChange, context: ToolContext): Promise<Found[]> {
-  const { file, before, after } = change;
+  const { file, movedFrom, before = movedFrom?.text, after } = change;
   const checker = CHECKERS[extensionOf(file)];
   if (!checker || after === undefined) return [];
   try {

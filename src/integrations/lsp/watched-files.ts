@@ -12,7 +12,7 @@ export interface FileEvent {
 }
 
 const CREATED = 1;
-const CHANGED = 2;
+export const CHANGED = 2;
 const DELETED = 3;
 const SETTINGS_EXTENSIONS = [".json", ".toml", ".mod", ".sum", ".work"];
 const MAX_WALKED_FILES = 20_000;

@@ -78,7 +78,7 @@ export async function runTool(
   const answer = await withDeadline(server.times.queryMs, context.signal, (signal) =>
     server
       .inTurn(signal, async () => {
-        await server.catchUp(signal);
+        await server.prepareForQuery(signal);
         const text = readText(file);
         if (text === undefined) throw new ToolError(`${name} is too large, or is not text.`);
         const document = server.documents.set(file, text);
