@@ -97,7 +97,7 @@ test("a flag or a variable names another file, which must exist", async (t) => {
 
 test("paths expand, an unset variable stays as typed, and an unknown key is a warning", async (t) => {
   const config = { defaultProjectRoot: "~/$A-${A}-%A%-$UNSET", agent: { maxToolRound: 1 } };
-  const app = await startApp(t, { config, env: { A: "x" } });
+  const app = await startApp(t, { config: { ...config, diagnostics: undefined }, env: { A: "x" } });
   const { primary } = await app.ok("POST", "/api/sessions", {});
   assert.equal(primary, join(app.sandbox.home, "x-x-x-$UNSET"));
   assert.match(app.server.output.stderr, /"agent.maxToolRound" is unknown.*"maxToolRounds"/);
@@ -105,7 +105,7 @@ test("paths expand, an unset variable stays as typed, and an unknown key is a wa
 });
 
 test("a file is saved byte for byte, and only when it is valid", async (t) => {
-  const app = await startApp(t);
+  const app = await startApp(t, { config: { diagnostics: undefined } });
   const text = '\ufeff// note\r\n{"port": 9, "agent": {"maxToolRounds": 1},}';
   const { applied, needsRestart } = await app.ok("POST", "/api/config", { text });
   assert.deepEqual([applied, needsRestart], [["agent"], ["port"]]);

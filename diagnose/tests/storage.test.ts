@@ -251,6 +251,7 @@ test(
     const edit = callTool("str_replace", { path: "a.txt", old_str: "old", new_str: "new" });
     const app = await startApp(t, {
       command: limited,
+      config: { diagnostics: undefined },
       files,
       script: [edit, say(large)],
       otherwise: say("Hi."),
