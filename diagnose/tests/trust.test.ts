@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { assertAsked, assertFailed, assertRefused, prepare, startApp } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
+import { programsOnly } from "../harness/programs.ts";
 import { POSIX_ONLY, test } from "../harness/test.ts";
 import { operate, read, say, shell, write } from "../model/replies.ts";
 
@@ -65,7 +66,7 @@ test(
     assert.match(asked.warning, /"models" is unknown/);
     await decide(true);
     await app.restart();
-    assert.ok((await work()).includes("shell"));
+    assert.deepEqual(await work(), ["shell", "lsp"]);
 
     configure({ context: { mode: "normal" }, lsp: {}, ...config });
     assert.equal((await view()).isTrusted, true);
@@ -77,6 +78,26 @@ test(
     assertRefused(await app.call("POST", "/api/trust", stale), 409, "conflict");
     assert.equal((await decide(false)).isAsking, false);
     assert.deepEqual(await work(), []);
+  },
+  POSIX_ONLY,
+);
+
+test(
+  "a program from the project asks for trust when an edit would first use it",
+  async (t) => {
+    const setup = { config: { diagnostics: true }, env: { PATH: programsOnly(t, []) } };
+    const { app, view, decide } = await startProject(t, {}, setup);
+    const program = "node_modules/.bin/pyright-langserver";
+    app.sandbox.write({ [program]: "#!/bin/sh\necho > ../ran" });
+    fs.chmodSync(app.sandbox.path(program), 0o755);
+    assert.equal((await view()).isAsking, false);
+    app.model.script.push({ calls: [write("a.py", "1"), write("b.py", "2")] }, say("Done."));
+    const notices = ofType((await app.chat()).events, "notice").map(({ text }) => text);
+    assert.match(notices.join("\n"), /^This folder is not trusted.*its own pyright-langserver.*$/);
+    assert.deepEqual([(await view()).isAsking, app.sandbox.has("../ran")], [true, false]);
+    await decide(true);
+    await app.runCalls([write("a.py", "3")]);
+    assert.equal(app.sandbox.has("../ran"), true);
   },
   POSIX_ONLY,
 );

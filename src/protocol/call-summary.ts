@@ -21,7 +21,6 @@ const VERBS = new Map<string, string>([
   [TOOL.screenshot, "Screenshot"],
   [TOOL.terminal, "Terminal"],
   [TOOL.repl, "Evaluate"],
-  [TOOL.lsp, "Code"],
   [TOOL.askUser, "Ask"],
   [TOOL.planExit, "Offer the plan"],
 ]);
@@ -52,10 +51,13 @@ function patchedPaths(patch: string): string {
 export function summarizeCall(called: string, given: JsonObject): { verb: string; target: string } {
   const { name, args } = meantCall({ name: called, args: given });
   const text = (key: string): string => (typeof args[key] === "string" ? args[key] : "");
-  const operation = name === TOOL.directoryOperate ? text("op") : "";
+  const isNamedByOperation = name === TOOL.directoryOperate || name === TOOL.lsp;
+  const operation = isNamedByOperation ? text("op").replace("_", " ") : "";
   const verb = VERBS.get(name) ?? (operation.replace(/^./, (first) => first.toUpperCase()) || name);
   if (name === TOOL.applyPatch) return { verb, target: patchedPaths(text("patch")) };
   const subject = SUBJECTS.map(text).find(Boolean) ?? `${text("op")} ${text("query")}`;
-  const target = text("to") ? `${subject} → ${text("to")}` : subject;
+  const whole = text("symbol") ? `${text("symbol")} in ${subject}` : subject;
+  const outcome = text("to") || text("new_name");
+  const target = outcome ? `${whole} → ${outcome}` : whole;
   return { verb: oneLine(verb), target: clip(oneLine(target), MAX_TARGET_LENGTH) };
 }
