@@ -50,6 +50,13 @@ function problemList(problems: Problem[], { page }: RowContext): HTMLElement[] {
   return items.length > 0 ? [el("ul", { class: "problems" }, ...items)] : [];
 }
 
+/** A check that names no problem has something else to say, such as that it did not finish. */
+function findingsOf(row: ToolRow, context: RowContext): HTMLElement[] {
+  const { details, output = "" } = row.result ?? {};
+  const list = problemList(problemsOf(row), context);
+  return details?.problems && list.length === 0 ? [el("pre", { class: "caption" }, output)] : list;
+}
+
 function pictureOf(name: string, target: string, { page }: RowContext): HTMLElement {
   const source = api.screenshotUrl(page.state.sessionId ?? "", name);
   const image = el("img", { src: source, alt: `Screenshot of ${target}` });
@@ -74,7 +81,7 @@ function plainBody(row: ToolRow, target: string, { page }: RowContext): HTMLElem
 export function bodyOf(row: ToolRow, target: string, context: RowContext): HTMLElement[] {
   const { call, result } = row;
   const diffs = diffViews(row, context);
-  if (diffs.length > 0) return [...diffs, ...problemList(problemsOf(row), context)];
+  if (diffs.length > 0) return [...diffs, ...findingsOf(row, context)];
   const screenshot = result?.details?.screenshot;
   if (result && typeof screenshot === "string") {
     return [pictureOf(screenshot, target, context), el("pre", { class: "caption" }, result.output)];
