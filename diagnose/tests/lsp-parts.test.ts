@@ -8,6 +8,7 @@ import { ServerPool } from "../../src/integrations/lsp/pool.ts";
 import { applyTextEdits } from "../../src/integrations/lsp/positions.ts";
 import { checkWithServer } from "../../src/integrations/lsp/server-check.ts";
 import { TIMES } from "../../src/integrations/lsp/timing.ts";
+import { WatchedFiles } from "../../src/integrations/lsp/watched-files.ts";
 import { encodeText } from "../../src/platform/text-encoding.ts";
 import { ProjectFiles } from "../../src/tools/files/project-files.ts";
 import { MOCK_SERVER, mockLog, mockStarts } from "../harness/language-servers.ts";
@@ -83,6 +84,27 @@ test("problems that only move are not new, however alike they are", () => {
     );
   });
   fc.assert(property, RUNS);
+});
+
+test("the walk sees generated code that is ignored, and tells of each change once", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.write({ ".gitignore": "made\n*.made.ts\nnode_modules\n.cache\n", "made/a.ts": "" });
+  const watched = new WatchedFiles(sandbox.project, [".ts"]);
+  const changes = async () =>
+    (await watched.changes(new Set(), NEVER)).map(
+      ({ uri, type }) => `${uri.split("/").at(-1)} ${type}`,
+    );
+  await changes();
+  sandbox.write({
+    "made/a.ts": "new",
+    "b.made.ts": "",
+    "node_modules/c.ts": "",
+    ".cache/d.ts": "",
+  });
+  assert.deepEqual(await changes(), ["a.ts 2", "b.made.ts 1"]);
+  watched.note(sandbox.path(".cache/d.ts"), true);
+  await changes();
+  assert.deepEqual(await changes(), []);
 });
 
 function poolOf(t, trait: string, times: Partial<typeof TIMES> = {}) {
