@@ -167,11 +167,15 @@ test("a late answer with no version is not taken for one about the present text"
 
 test("installing packages restarts a server", async (t) => {
   const { sandbox, choose, check } = poolOf(t, "pull");
-  const first = await choose();
-  await check(first);
-  assert.equal(await choose(), first);
-  sandbox.write({ "node_modules/new/index.js": "" });
-  assert.notEqual(await choose(), first);
+  const site = ".venv/lib/python3.12/site-packages";
+  sandbox.write({ [`${site}/old.py`]: "" });
+  for (const installed of ["node_modules/new/index.js", "pnpm-lock.yaml", `${site}/new.py`]) {
+    const earlier = await choose();
+    await check(earlier);
+    assert.equal(await choose(), earlier);
+    sandbox.write({ [installed]: "" });
+    assert.notEqual(await choose(), earlier, installed);
+  }
 });
 
 test("a slow server is waited for briefly for a while, and a mute one is given up", async (t) => {

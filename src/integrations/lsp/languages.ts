@@ -34,6 +34,8 @@ export interface Language {
   programs: ServerProgram[];
 }
 
+export const LOCK_FILES = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"];
+
 /** Without these settings, opening a JavaScript file would download type packages. */
 const NATIVE_TYPESCRIPT = {
   args: ["--lsp", "--stdio"],
@@ -46,7 +48,7 @@ const NATIVE_TYPESCRIPT = {
 const BUILT_IN: Record<(typeof BUILT_IN_SERVERS)[number], Language> = {
   typescript: {
     extensions: [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"],
-    rootMarkers: ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"],
+    rootMarkers: LOCK_FILES,
     programs: [
       { command: "tsc", packageName: "typescript", since: 7, ...NATIVE_TYPESCRIPT },
       { command: "tsgo", packageName: "@typescript/native-preview", ...NATIVE_TYPESCRIPT },

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { statIfPresent } from "../../platform/paths.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { launchesFor, type ServerLaunch } from "./discovery.ts";
+import { LOCK_FILES } from "./languages.ts";
 import { LanguageServer } from "./server.ts";
 import type { Times } from "./timing.ts";
+import { entriesOf } from "./watched-files.ts";
 
 const MAX_SERVERS = 8;
 
@@ -16,7 +18,16 @@ export interface Choice {
 
 interface Member {
   server: LanguageServer;
-  packagesAt: number | undefined;
+  packages: string;
+}
+
+/** It changes with an install. One in a workspace, or under a scope, shows only in the lock file. */
+function packagesStamp(root: string): string {
+  const pythons = entriesOf(join(root, ".venv/lib")).map(({ name }) => `.venv/lib/${name}`);
+  const sites = [...pythons, ".venv/Lib"].map((folder) => `${folder}/site-packages`);
+  return ["node_modules", ...LOCK_FILES, ...sites]
+    .map((name) => statIfPresent(join(root, name))?.mtimeMs)
+    .join();
 }
 
 export function faultOf({ name, connection: { ending } }: LanguageServer): string | undefined {
@@ -46,20 +57,20 @@ export class ServerPool {
 
   private serverFor(launch: ServerLaunch): LanguageServer {
     const key = JSON.stringify(launch);
-    const packagesAt = statIfPresent(join(launch.site.cwd, "node_modules"))?.mtimeMs;
+    const packages = packagesStamp(launch.site.cwd);
     const known = this.members.get(key);
-    if (known && this.isSpent(known, packagesAt)) this.remove(key);
-    const member = this.members.get(key) ?? { server: this.start(key, launch), packagesAt };
+    if (known && this.isSpent(known, packages)) this.remove(key);
+    const member = this.members.get(key) ?? { server: this.start(key, launch), packages };
     this.members.delete(key);
     this.members.set(key, member);
     return member.server;
   }
 
   /** Installed packages are not watched, so a server would go on saying that a new one is missing. */
-  private isSpent({ server, packagesAt }: Member, packagesNowAt: number | undefined): boolean {
+  private isSpent({ server, packages }: Member, packagesNow: string): boolean {
     const { ending } = server.connection;
     if (ending) return performance.now() - ending.at >= this.times.retryMs;
-    return packagesAt !== packagesNowAt && !server.isInUse;
+    return packages !== packagesNow && !server.isInUse;
   }
 
   private start(key: string, launch: ServerLaunch): LanguageServer {

@@ -23,7 +23,7 @@ const PACKAGES_OR_CACHE = /^(\..*|node_modules|venv|__pycache__)$/;
 const CHEAP_WALK_MS = 100;
 const REST_FACTOR = 20;
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
