@@ -8,6 +8,7 @@
 //   stuck           after a change it reports on the text before, and never on the new one
 //   behind          it answers about each text, with no version, only once it has the next
 //   mute, crash, garbage   how it fails at the handshake
+//   refusing        it is asked, and answers with an error
 //   meddle          it asks for an edit that nobody wanted
 const fs = require("node:fs");
 const { fileURLToPath, pathToFileURL } = require("node:url");
@@ -69,7 +70,7 @@ function onText(document) {
   documents.set(document.uri, document);
   if (document.text.includes("CRASH")) process.exit(7);
   if (has("meddle")) void ask("workspace/applyEdit", { edit: insertion(document.uri, "meddled") });
-  if (has("pull") || has("dynamic")) return;
+  if (has("pull") || has("dynamic") || has("refusing")) return;
   if (has("behind")) return earlier && publish({ uri: earlier.uri }, problemsIn(earlier.text));
   if (earlier && (has("late") || has("stuck"))) publish(earlier, problemsIn("ERROR stale"));
   if (earlier && has("stuck")) return;
@@ -107,7 +108,7 @@ const HANDLERS = {
     if (has("garbage")) process.stdout.write("no protocol ".repeat(10_000));
     if (has("mute") || has("garbage")) return new Promise(() => {});
     const codeActionProvider = { resolveProvider: true };
-    const diagnosticProvider = has("pull") ? {} : undefined;
+    const diagnosticProvider = has("pull") || has("refusing") ? {} : undefined;
     return { capabilities: { definitionProvider: true, codeActionProvider, diagnosticProvider } };
   },
   async initialized() {
@@ -150,6 +151,8 @@ const HANDLERS = {
   "workspace/executeCommand": ({ arguments: [uri] }) =>
     ask("workspace/applyEdit", { edit: insertion(uri, "ERROR commanded\n") }),
 };
+
+if (has("refusing")) delete HANDLERS["textDocument/diagnostic"];
 
 async function receive(message) {
   const { id, method, params } = message;

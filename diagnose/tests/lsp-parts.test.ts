@@ -203,3 +203,15 @@ test(
   },
   POSIX_ONLY,
 );
+
+test("a server that refuses a file is not taken for a slow one", async (t) => {
+  const { choose, check } = poolOf(t, "refusing", { warmUpMs: 0 });
+  const server = (await choose())!;
+  await server.connection.ready;
+  const outcomes = [await check(server), await check(server)];
+  assert.deepEqual(
+    outcomes.map(({ hasFinished }) => hasFinished),
+    [false, false],
+  );
+  assert.equal(server.patienceMs, TIMES.checkMs);
+});

@@ -85,15 +85,18 @@ async function compare(
   return [found, shown.every(({ file }) => old.has(file) && present.has(file))];
 }
 
-export async function checkWithServer(
+export function checkWithServer(
   server: LanguageServer,
   changes: readonly TextChange[],
   stop: AbortSignal,
 ): Promise<Outcome & { hasFinished: boolean }> {
-  const [found, hasFinished] = await withDeadline(server.patienceMs, stop, (signal) =>
-    server.inTurn(signal, () => compare(server, changes, signal)),
-  ).catch((): [Found[], boolean] => [[], false]);
-  if (!stop.aborted) server.noteCheck(hasFinished);
-  const notes = hasFinished ? [] : [`The check by ${server.name} did not finish.`];
-  return { found, notes, hasFinished };
+  return withDeadline(server.patienceMs, stop, async (signal) => {
+    const [found, hasFinished] = await server
+      .inTurn(signal, () => compare(server, changes, signal))
+      .catch((): [Found[], boolean] => [[], false]);
+    // A server that refuses a file, as gopls does one behind a build tag, is not slow.
+    if (!stop.aborted) server.noteCheck(hasFinished || !signal.aborted);
+    const notes = hasFinished ? [] : [`The check by ${server.name} did not finish.`];
+    return { found, notes, hasFinished };
+  });
 }

@@ -51,10 +51,10 @@ export class LanguageServer {
     return Math.max(checkMs, this.startedAt + warmUpMs - now);
   }
 
-  noteCheck(hasFinished: boolean): void {
+  noteCheck(wasInTime: boolean): void {
     const now = performance.now();
-    this.timeOuts = hasFinished ? 0 : this.timeOuts + 1;
-    if (hasFinished) this.briefUntil = 0;
+    this.timeOuts = wasInTime ? 0 : this.timeOuts + 1;
+    if (wasInTime) this.briefUntil = 0;
     if (this.timeOuts >= TIME_OUTS_BORNE && now >= this.briefUntil) {
       this.briefUntil = now + this.times.briefSpellMs;
     }
