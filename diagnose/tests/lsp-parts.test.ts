@@ -215,3 +215,25 @@ test("a server that refuses a file is not taken for a slow one", async (t) => {
   );
   assert.equal(server.patienceMs, TIMES.checkMs);
 });
+
+test(
+  "a server that hangs is ended, and one that has woken is not",
+  async (t) => {
+    const times = { checkMs: 300, warmUpMs: 0, briefSpellMs: 0, silenceMs: 200 };
+    const { sandbox, choose, check } = poolOf(t, "pull", times);
+    const server = (await choose())!;
+    await server.connection.ready;
+    const [{ pid }] = mockStarts(sandbox.project);
+    process.kill(pid, "SIGSTOP");
+    await check(server);
+    process.kill(pid, "SIGCONT");
+    await server.connection.request("ping", {}, NEVER).catch(() => {});
+    process.kill(pid, "SIGSTOP");
+    await check(server);
+    assert.equal(server.connection.ending, undefined);
+    await check(server);
+    assert.equal(server.connection.ending?.reason, "it has stopped answering");
+    await until(() => !isRunning(pid));
+  },
+  POSIX_ONLY,
+);

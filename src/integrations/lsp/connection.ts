@@ -27,6 +27,7 @@ export class Connection {
   onEdit: ((edit: unknown) => void) | undefined;
   private capabilities: unknown;
   private readonly registered = new Set<unknown>();
+  private silentSince: number | undefined;
   private group: ProcessGroup | undefined;
   private readonly peer = new RpcPeer({
     send: (message) => this.send(message),
@@ -70,6 +71,13 @@ export class Connection {
     }
   }
 
+  /** A wait has been given up. A slow server says something sooner or later, and a hung one does not. */
+  noteUnanswered(silenceMs: number): void {
+    const now = performance.now();
+    this.silentSince ??= now;
+    if (now - this.silentSince >= silenceMs) this.end("it has stopped answering");
+  }
+
   throwIfEnded(): void {
     if (this.ending) throw new Error(this.ending.reason);
   }
@@ -97,6 +105,7 @@ export class Connection {
     const { invocation, site, env, initializationOptions } = this.launch;
     const read = readFrames((text) => this.peer.receive(text));
     const onOutput = (bytes: Buffer): void => {
+      this.silentSince = undefined;
       try {
         if (!this.ending) read(bytes);
       } catch (error) {

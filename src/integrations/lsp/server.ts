@@ -69,6 +69,7 @@ export class LanguageServer {
       this.connection.throwIfEnded();
       return await work().finally(() => this.documents.closeOldest());
     } finally {
+      if (signal.aborted) this.connection.noteUnanswered(this.times.silenceMs);
       leave();
       this.users--;
       this.idleTimer.refresh();

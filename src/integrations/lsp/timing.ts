@@ -12,6 +12,8 @@ export const TIMES = {
   commandsMs: 10_000,
   queryMs: 30_000,
   handshakeMs: 60_000,
+  /** A server that has said nothing for this long since it was given up on has failed. */
+  silenceMs: 120_000,
   idleMs: 600_000,
   retryMs: 180_000,
 };
