@@ -239,3 +239,20 @@ test(
   },
   installed(["gofmt"]),
 );
+
+test(
+  "a rename does not guess which of two things on a line is meant",
+  async (t) => {
+    const text = "class Box:\n    def fill(self, size):\n        self.size = size + size\n";
+    const { run, sandbox } = await startWarm(t, SERVERS[2]![1], { "box.py": text }, "box.py");
+    const rename = (symbol: string, new_name: string) =>
+      run(lsp("rename", "box.py", { line: 3, symbol, new_name }));
+    assert.match((await rename("size", "count")).output, /^Nothing changed: .* several meanings/);
+    assert.equal(sandbox.read("box.py"), text);
+    await rename("= size", "count");
+    await rename("count", "amount");
+    await rename(".size", "total");
+    assert.match(sandbox.read("box.py"), /\(self, amount\):\n +self.total = amount \+ amount\n/);
+  },
+  installed(SERVERS[2]![1]),
+);

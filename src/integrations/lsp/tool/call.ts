@@ -14,6 +14,12 @@ const LAST_NAME = new RegExp(`${NAME_PART}+(?=[^\\p{ID_Continue}$]*$)`, "u");
 /** A query forgives a line number that is this far out. */
 const NEARBY_LINES = 3;
 
+/** A match neither begins nor ends in the middle of a name. */
+function patternOf(symbol: string): RegExp {
+  const edge = `(?!(?<=${NAME_PART})${NAME_PART})`;
+  return new RegExp(edge + escapeRegExp(symbol) + edge, "gu");
+}
+
 export class Call {
   private readonly lines: Lines;
 
@@ -60,17 +66,37 @@ export class Call {
     };
   }
 
+  /** The later places on its line that the symbol could mean as well. */
+  namesakes(): Range[] {
+    const { symbol } = this;
+    const { line } = this.position();
+    const name = LAST_NAME.exec(symbol);
+    return [...this.lines.at(line).matchAll(patternOf(symbol))].slice(1).map(({ index }) => {
+      const character = index + (name?.index ?? 0);
+      const length = (name?.[0] ?? symbol).length;
+      return { start: { line, character }, end: { line, character: character + length } };
+    });
+  }
+
+  private get symbol(): string {
+    const { op, symbol, query } = this.input;
+    const given = (symbol || query)?.trim();
+    if (!given) throw new ToolError(`${op} needs "symbol": a name as it is written in the file.`);
+    return given;
+  }
+
   private position(): Position {
-    const { op, line, query } = this.input;
-    const symbol = (this.input.symbol || query)?.trim();
-    if (!symbol) throw new ToolError(`${op} needs "symbol": a name as it is written in the file.`);
+    const {
+      symbol,
+      input: { op, line },
+    } = this;
     if (op === "rename" && line === undefined) throw new ToolError('rename needs "line".');
     const { start } = this.find(symbol, op === "rename" ? 0 : NEARBY_LINES);
     return { ...start, character: start.character + Math.max(0, symbol.search(LAST_NAME)) };
   }
 
   private find(symbol: string, slack: number): Range {
-    const pattern = new RegExp(`(?<!${NAME_PART})${escapeRegExp(symbol)}(?!${NAME_PART})`, "u");
+    const pattern = patternOf(symbol);
     const places = this.lines.all
       .map((text, line) => ({ line, character: text.search(pattern) }))
       .filter(({ character }) => character >= 0);

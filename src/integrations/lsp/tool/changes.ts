@@ -6,8 +6,8 @@ import { checkPermission } from "../../../tools/permission-check.ts";
 import { strReplace } from "../../../tools/str-replace.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../../tools/tool.ts";
 import { readText, textOf } from "../documents.ts";
-import { applyTextEdits } from "../positions.ts";
-import { field, fileOf, listOf, textEditSchema, type TextEdit } from "../shapes.ts";
+import { applyTextEdits, Lines } from "../positions.ts";
+import { field, fileOf, listOf, textEditSchema, type Range, type TextEdit } from "../shapes.ts";
 import type { Call } from "./call.ts";
 
 export interface FileEdits {
@@ -54,6 +54,22 @@ export function byFile(workspaceEdits: unknown[], { server, context }: Call): Fi
   }));
 }
 
+/** In `self.size = size` the name means two things, and the first may not be the one that is meant. */
+function unlessAmbiguous(edits: FileEdits[], call: Call): FileEdits[] {
+  const lines = new Lines(call.document.text);
+  const own = edits.find(({ file }) => file === call.document.file)?.batches.flat();
+  const isRenamed = ({ start, end }: Range): boolean | undefined =>
+    own?.some(
+      ({ range }) =>
+        lines.offsetOf(range.start) <= lines.offsetOf(end) &&
+        lines.offsetOf(range.end) >= lines.offsetOf(start),
+    );
+  if (!own || call.namesakes().every(isRenamed)) return edits;
+  return refuse(
+    'the name has several meanings on that line. Put text from beside it in "symbol", as in "a.b", "= b" or "b("',
+  );
+}
+
 /** A server may count a closed file's BOM, or hold an old text of it. So it is asked again. */
 export async function renameEdits(call: Call): Promise<FileEdits[]> {
   const { documents } = call.server;
@@ -62,7 +78,7 @@ export async function renameEdits(call: Call): Promise<FileEdits[]> {
   for (;;) {
     const edits = byFile([await call.askOfSymbol("rename", { newName })], call);
     const closed = edits.filter(({ file }) => !documents.get(file));
-    if (closed.length === 0) return edits;
+    if (closed.length === 0) return unlessAmbiguous(edits, call);
     for (const { file, text } of closed) {
       documents.set(
         file,
