@@ -79,3 +79,11 @@ test("a check command gets the path as one argument, and what it writes is undon
   await session.turn("Leave it", [], { editSeq: seq });
   assert.deepEqual(Object.keys(sandbox.tree()), ["check"]);
 });
+
+test("a new file is checked though the same patch deletes one of another kind", async (t) => {
+  const { run } = await startChecked(t, []);
+  await run(write("old.js", "let a;\n"));
+  const patch =
+    "*** Begin Patch\n*** Delete File: old.js\n*** Add File: new.json\n+{,\n*** End Patch";
+  assert.deepEqual(places(await run({ name: "apply_patch", args: { patch } })), [1]);
+});

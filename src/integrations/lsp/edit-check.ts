@@ -3,7 +3,7 @@ import type { Findings } from "../../tools/code-intelligence.ts";
 import type { Edit } from "../../tools/files/project-files.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { textOf } from "./documents.ts";
-import { languagesFor } from "./languages.ts";
+import { extensionOf, languagesFor } from "./languages.ts";
 import { faultOf, type Choice, type ServerPool } from "./pool.ts";
 import { report, type Outcome } from "./report.ts";
 import { checkWithServer, type TextChange } from "./server-check.ts";
@@ -23,12 +23,18 @@ function isCovered(file: string, context: ToolContext): boolean {
   return hasCheck && !context.files.isSecret(file);
 }
 
+/** A move comes as a deletion and then a creation, and so may two changes that are unrelated. */
+function seemsMoved(from: Edit, to: Edit): boolean {
+  if (!from.before || from.after || to.before || !to.after) return false;
+  return extensionOf(from.file) === extensionOf(to.file) || from.before.equals(to.after);
+}
+
 function textChanges(edits: readonly Edit[]): TextChange[] {
   return edits.flatMap((edit, index) => {
     const [before, after] = [textOf(edit.before), textOf(edit.after)];
     const isText = (!edit.before || before !== undefined) && (!edit.after || after !== undefined);
     const previous = edits[index - 1];
-    const isMove = previous && !previous.after && !edit.before;
+    const isMove = previous && seemsMoved(previous, edit);
     const movedFrom = isMove ? { file: previous.file, text: textOf(previous.before) } : undefined;
     return isText && before !== after ? [{ file: edit.file, before, after, movedFrom }] : [];
   });
