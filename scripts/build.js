@@ -36,7 +36,10 @@ const BROWSER = { target: "es2022", minify: true, outdir: "dist/web" };
 
 const PAGE = {
   ...BROWSER,
-  format: "iife",
+  format: "esm",
+  splitting: true,
+  chunkNames: "part-[hash]",
+  charset: "utf8",
   entryPoints: [
     { in: "web/main.ts", out: "app" },
     { in: "web/styles/index.css", out: "app" },
@@ -68,9 +71,20 @@ function publish({ path: file, contents }) {
   fs.renameSync(temporary, file);
 }
 
+function removeOldParts(outputs) {
+  const folder = path.join(SHARED.absWorkingDir, BROWSER.outdir);
+  const files = fs.readdirSync(folder).filter((name) => /^part-\w+\.js$/.test(name));
+  for (const file of files.map((name) => path.join(folder, name))) {
+    if (!outputs.some((output) => output.path === file)) fs.rmSync(file, { force: true });
+  }
+}
+
 Promise.all([NODE, PAGE, BROWSER_COMMON].map((options) => esbuild.build({ ...SHARED, ...options })))
   .then((results) => results.flatMap((result) => result.outputFiles))
-  .then((outputs) => outputs.flatMap(addCache).forEach(publish))
+  .then((outputs) => {
+    outputs.flatMap(addCache).forEach(publish);
+    removeOldParts(outputs);
+  })
   .catch((error) => {
     const wasPrintedByBundler = Array.isArray(error.errors);
     if (!wasPrintedByBundler) console.error(error.message);

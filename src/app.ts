@@ -1,9 +1,11 @@
 // Wires the parts together. The HTTP server and the command line are both thin layers over this.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Answer } from "./agent/answers.ts";
+import { openAsk, type Answer } from "./agent/answers.ts";
 import type { ContextDesk } from "./agent/context-desk.ts";
+import { OpenTurns } from "./agent/open-turns.ts";
 import { choosePrefix } from "./agent/prefix.ts";
+import { Reservations } from "./agent/reservations.ts";
 import { requireFolder } from "./agent/run-steps.ts";
 import { Runner } from "./agent/runner.ts";
 import type { Services } from "./agent/services.ts";
@@ -26,8 +28,9 @@ import { MODE, type Mode } from "./protocol/names.ts";
 import type { Entry, ThinkingLevel } from "./protocol/records.ts";
 import { clip, oneLine } from "./protocol/text.ts";
 import { ModelClient } from "./providers/client.ts";
+import { isLive } from "./sessions/members.ts";
 import type { Session } from "./sessions/session.ts";
-import { MAX_TITLE_LENGTH } from "./sessions/state.ts";
+import { isInTeam, MAX_TITLE_LENGTH } from "./sessions/state.ts";
 import { SessionStore } from "./sessions/store.ts";
 import type { Timeline } from "./sessions/timeline.ts";
 import { SnapshotStore } from "./snapshots/store.ts";
@@ -78,6 +81,12 @@ export class App {
   private readonly runners = new Map<Session, Runner>();
   private readonly recoveries = new Mutex();
   private isClosing = false;
+  private readonly teams = lazy(async () => {
+    const { Teams } = await import("./agent/team/teams.ts");
+    const runnerOf = (session: Session): Runner =>
+      this.runners.get(session) ?? this.runnerOf(session);
+    return new Teams({ services: this.services, runnerOf, isClosing: () => this.isClosing });
+  });
 
   private constructor({ files, environment, approvesAll, hasPage }: AppOptions) {
     const settings = new Settings(findLocations(files, environment), environment);
@@ -95,8 +104,19 @@ export class App {
       (await import("./integrations/lsp/service.ts")).createCodeIntelligence(),
     );
     const ownPorts = new Set([port]);
-    const parts = { settings, client, snapshots, sessionsFolder, ownPorts, code };
-    this.services = { ...parts, approvesAll, hasPage };
+    this.services = {
+      settings,
+      client,
+      snapshots,
+      sessions: this.sessions,
+      turns: new OpenTurns(snapshots),
+      reservations: new Reservations(),
+      teamOf: async (session) => (await this.teams()).of(session),
+      ownPorts,
+      code,
+      approvesAll,
+      hasPage,
+    };
   }
 
   static async open(options: AppOptions): Promise<App> {
@@ -118,7 +138,8 @@ export class App {
     const profile = model ? this.settings.profile(model) : this.profileOf(session);
     requireFolder(session.state.primary);
     const { modelKey } = profile;
-    const mode = request.mode ?? session.state.mode;
+    const mode = session.state.charter ? session.state.mode : (request.mode ?? session.state.mode);
+    if (edit) requireChat(session, "Going back");
     let rewind: Outcome | undefined;
     const goBack =
       edit &&
@@ -129,9 +150,10 @@ export class App {
     await this.recoverSnapshots();
     const { state } = session;
     const oldLevel = state.approvalLevel ?? "none";
-    const { thinking = state.thinking, approvalLevel = oldLevel } = request;
+    const { thinking = state.thinking } = request;
+    const approvalLevel = (state.charter ? undefined : request.approvalLevel) ?? oldLevel;
     if (thinking !== state.thinking || approvalLevel !== oldLevel) {
-      await this.update(session.id, { thinking, approvalLevel });
+      await this.update(session.id, { thinking, ...(state.charter ? {} : { approvalLevel }) });
     }
     const prompt = {
       text: message,
@@ -140,7 +162,7 @@ export class App {
       isCommand: request.isCommand || undefined,
       steer: request.steer,
     };
-    const seq = await this.runnerOf(session).prompt(prompt, goBack);
+    const seq = await this.drive(session, (runner) => runner.prompt(prompt, goBack));
     return { sessionId: session.id, seq, modelId: profile["model-id"], modelKey, rewind };
   }
 
@@ -149,21 +171,46 @@ export class App {
     const profile = this.profileOf(session);
     requireFolder(session.state.primary);
     await this.recoverSnapshots();
-    const seq = await this.runnerOf(session).resume();
+    const seq = await this.drive(session, (runner) => runner.resume());
     return { sessionId, seq, modelId: profile["model-id"], modelKey: profile.modelKey };
+  }
+
+  async regenerate(
+    sessionId: string,
+    choice: Choice,
+  ): Promise<Pick<Accepted, "sessionId" | "seq" | "rewind">> {
+    const { lastResults } = await import("./agent/team/regenerate.ts");
+    const session = await this.sessions.open(sessionId);
+    requireChat(session, "Going back");
+    this.profileOf(session);
+    await this.recoverSnapshots();
+    const runner = this.runnerOf(session);
+    const { seq: promptSeq, ...prompt } = await lastResults(
+      session,
+      (await runner.projections()).timeline,
+    );
+    let rewind: Outcome | undefined;
+    const seq = await runner.prompt(prompt, async (timeline) => {
+      rewind = await (await this.goingBack(session, timeline)).rewind(promptSeq, choice);
+    });
+    return { sessionId, seq, rewind };
   }
 
   /** What would end the run at once is refused here, so that the question stays open. */
   async answer(sessionId: string, answer: Answer): Promise<void> {
-    const session = await this.sessions.open(sessionId);
-    const { run, primary } = session.state;
+    const named = await this.sessions.open(sessionId);
+    const asker = named.state.agents.find(({ ask }) => ask?.askId === answer.askId);
+    const session = asker ? await this.sessions.open(asker.id) : named;
+    const { run, primary, charter } = session.state;
     if (run?.ask && !findProfile(this.settings.profiles(), run.modelKey)) {
       const advice = "Put it back; or stop the run, pick a model, and continue.";
       throw new AppError("model_gone", `This run's model is no longer in models.json. ${advice}`);
     }
     requireFolder(primary);
     await this.recoverSnapshots();
-    await this.runnerOf(session).answer(answer);
+    if (!charter) return this.runnerOf(session).answer(answer);
+    if (!asker) openAsk({ session }, answer.askId);
+    await (await this.services.teamOf(session)).answer(session.id, answer);
   }
 
   /** Resolves with whether there was a run to stop. */
@@ -172,6 +219,7 @@ export class App {
     const isAnothersRun = !session.isWriting && session.view().state === "running";
     // Asking for the lock gives the error that names the process which has it.
     if (isAnothersRun) await session.write(() => {});
+    if (isInTeam(session.state)) return (await this.services.teamOf(session)).stop(session.id);
     const runner = session.state.run?.ask ? this.runnerOf(session) : this.runners.get(session);
     return (await runner?.cancel()) ?? false;
   }
@@ -179,6 +227,9 @@ export class App {
   async update(sessionId: string, change: SessionChange): Promise<SessionView> {
     const session = await this.sessions.open(sessionId);
     const { mode, thinking, approvalLevel, pinned } = change;
+    if (mode ?? approvalLevel ?? change.folders ?? change.primary ?? change.confirmFolders) {
+      requireChat(session, "Setting the mode, the approvals or the folders");
+    }
     const title = change.title && clip(oneLine(change.title), MAX_TITLE_LENGTH);
     const titleSource = title ? "user" : undefined;
     const modelKey = change.model && this.settings.profile(change.model).modelKey;
@@ -203,14 +254,23 @@ export class App {
   }
 
   async remove(session: Session): Promise<void> {
+    requireChat(session, "Deleting");
+    if (session.state.agents.some(isLive)) await this.cancel(session.id);
     await this.stop(session);
+    for (const { id } of session.state.agents.filter((agent) => this.sessions.has(agent.id))) {
+      const child = await this.sessions.open(id);
+      await this.stop(child);
+      await this.sessions.remove(child);
+    }
     await this.sessions.remove(session);
     await endCommands(session.id);
     this.snapshots.manifests.removeSession(session.id);
   }
 
+  /** A sub-agent's changes are its chat's. */
   async fileHistory(sessionId: string): Promise<FileHistory> {
-    const session = await this.sessions.open(sessionId);
+    const { charter } = (await this.sessions.open(sessionId)).state;
+    const session = await this.sessions.open(charter?.chatId ?? sessionId);
     await this.recoverSnapshots();
     const { timeline } = await this.runnerOf(session).projections();
     return this.historyOf(session, timeline);
@@ -221,6 +281,7 @@ export class App {
     how: (back: GoingBack) => Promise<Result>,
   ): Promise<Result> {
     const session = await this.sessions.open(sessionId);
+    requireChat(session, "Going back");
     await this.recoverSnapshots();
     return this.runnerOf(session).whileIdle(async (timeline) =>
       how(await this.goingBack(session, timeline)),
@@ -250,7 +311,9 @@ export class App {
   }
 
   async whenIdle(): Promise<void> {
-    await Promise.all([...this.runners.values()].map((runner) => runner.idle()));
+    // A sub-agent's end may start a run of its parent.
+    do await Promise.all([...this.runners.values()].map((runner) => runner.idle()));
+    while ([...this.runners.values()].some((runner) => runner.isWorking));
   }
 
   /** Stops every run, and everything that a command has left behind. */
@@ -258,6 +321,18 @@ export class App {
     this.isClosing = true;
     const stopped = [...this.runners.keys()].map((session) => this.stop(session));
     await Promise.all([...stopped, endCommands()]);
+  }
+
+  /** A sub-agent's runs are started through its team. */
+  private async drive<Result>(
+    session: Session,
+    action: (runner: Runner) => Promise<Result>,
+  ): Promise<Result> {
+    const team = isInTeam(session.state) ? await this.services.teamOf(session) : undefined;
+    await team?.whenStopped();
+    return team && session.state.charter
+      ? team.engage(session.id, action)
+      : action(this.runnerOf(session));
   }
 
   private async stop(session: Session): Promise<void> {
@@ -309,6 +384,14 @@ export class App {
     mkdirSync(folder, { recursive: true });
     return this.place({ primary: folder });
   }
+}
+
+function requireChat({ state }: Session, action: string): void {
+  if (!state.charter) return;
+  throw new AppError(
+    "bad_request",
+    `${action} is done in a sub-agent's chat, and not in the sub-agent.`,
+  );
 }
 
 async function endCommands(sessionId?: string): Promise<void> {

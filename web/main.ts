@@ -1,5 +1,6 @@
 // Puts the page together.
-import { askCard } from "./asks/card.ts";
+import { wayBack } from "./agents/dock.ts";
+import { askCards } from "./asks/card.ts";
 import { composer } from "./composer/composer.ts";
 import { PANEL_OVERLAYS } from "./composer/focus.ts";
 import { runBar } from "./composer/run-bar.ts";
@@ -21,11 +22,11 @@ import { startClocks } from "./widgets/clock.ts";
 
 const page = new Page();
 const sessions = sidebar(page);
-const top = [header(page), viewTabs(page), banners(page)];
+const top = [header(page), viewTabs(page), banners(page), wayBack(page)];
 const start = startScreen(page);
 const find = new FindBar(page);
 const transcript = new TranscriptView(page);
-const dock = [runBar(page), askCard(page), composer(page)];
+const dock = [runBar(page), askCards(page), composer(page)];
 const panel = sidePanel(page);
 const messages = toasts(page);
 const showTabStatus = tabStatus(page);

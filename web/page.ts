@@ -93,6 +93,7 @@ function freshScreen(sessionId: string | undefined): Partial<PageState> {
     transcript: EMPTY_TRANSCRIPT,
     draft: storedDraft(sessionId).load(),
     choices: {},
+    team: undefined,
     history: undefined,
     branch: undefined,
     panel: undefined,

@@ -71,15 +71,8 @@ async function coldLoad(url: string, promise: string) {
 
 async function loading(scope: Scope) {
   const started = await startSession(scope);
-  const { app } = started;
-  const files = await Promise.all(
-    ["forward.js", "theme.js", "app.js", "app.css"].map((name) => app.call("GET", `/${name}`)),
-  );
-  report(
-    "JS and CSS",
-    [files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0) / 1000],
-    "KB",
-  );
+  const bytes = await firstLoadBytes(scope, started);
+  report("JS and CSS", [bytes / 1000], "KB");
   report(
     "cold load to a usable composer",
     await repeat(RUNS, async () => (await coldLoad(app.server.url, "usable")).time),

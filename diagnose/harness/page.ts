@@ -24,6 +24,18 @@ export async function startPage(scope: Scope, setup: Setup = {}, options?: Brows
   return { ...started, user, page: user.page };
 }
 
+/** The scripts and styles that a visit fetches, uncompressed. */
+export async function firstLoadBytes(scope: Scope, started: Started) {
+  const { page, requested } = await visit(scope, started);
+  await page.getByText("Nothing has been said here yet").waitFor();
+  const files = requested.filter((url) => /\.(js|css)$/.test(url));
+  const answers = await Promise.all(
+    files.map((url) => started.app.call("GET", new URL(url).pathname)),
+  );
+  await page.close();
+  return answers.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+}
+
 export async function assertAccessible(page: Page, screen: string) {
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate<axe.AxeResults>(

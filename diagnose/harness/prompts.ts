@@ -10,3 +10,7 @@ export const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==",
   "base64",
 );
+
+/** The tools that a request only names, as the contract has it. */
+export const DEFERRED = `plan_exit apply_patch pty repl lsp agent_status agent_message agent_wait
+  agent_stop board reserve_files`.split(/\s+/);

@@ -81,7 +81,7 @@ test("the real window is read from a refusal, and holds until the profile or the
   });
   const { events } = await session.turn("Read on", readings(30));
   assert.deepEqual([model.refusals.length, codesOf(events)], [1, ["window"]]);
-  assert.deepEqual([toolsOf(model.requests[0]!)!.length, toolsOf(last())!.length], [18, 8]);
+  assert.deepEqual([toolsOf(model.requests[0]!)!.length, toolsOf(last())!.length], [19, 8]);
   await app.restart();
   await session.turn("And on", readings(15));
   assert.equal(model.refusals.length, 1);

@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { IgnoreRules } from "../../src/platform/ignore-rules.ts";
 import { walkFiles } from "../../src/platform/walk.ts";
 import { startApp } from "../harness/app.ts";
+import { DEFERRED } from "../harness/prompts.ts";
 import { Sandbox } from "../harness/sandbox.ts";
 import { POSIX_ONLY, ROOT, test } from "../harness/test.ts";
 
@@ -34,9 +35,7 @@ test("common.js and models.js export their documented names, and no others", asy
   await app.tool("list_dir", {});
   assert.deepEqual(
     app.model.requests[0]!.body.tools!.map((tool) => tool.function.name),
-    common.TOOL_NAMES.filter(
-      (name) => !["plan_exit", "apply_patch", "pty", "repl", "lsp"].includes(name),
-    ),
+    common.TOOL_NAMES.filter((name) => !DEFERRED.includes(name)),
   );
 
   const models = await importRoot("models.js");

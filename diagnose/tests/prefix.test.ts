@@ -5,7 +5,7 @@ import { TOOL_NAMES } from "../../src/protocol/names.ts";
 import { assertEachExtendsTheLast, assertFailed } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
 import { readings, sent, startFilling, toolsOf } from "../harness/context.ts";
-import { lastPrompt } from "../harness/prompts.ts";
+import { DEFERRED, lastPrompt } from "../harness/prompts.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { POSIX_ONLY, test } from "../harness/test.ts";
 import { TICK_MS } from "../harness/undo.ts";
@@ -23,7 +23,7 @@ test("the full prefix and the lean one stay under their ceilings", async (t) => 
   await full.session.turn("hi");
   assert.deepEqual(
     toolsOf(full.last()),
-    TOOL_NAMES.filter((name) => !["plan_exit", "apply_patch", "pty", "repl", "lsp"].includes(name)),
+    TOOL_NAMES.filter((name) => !DEFERRED.includes(name)),
   );
   assert.ok(prefixBytes(full.last()) < 11_000);
 

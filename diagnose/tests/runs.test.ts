@@ -33,9 +33,10 @@ test("a mode decides the schemas, the prompt and what may run", async (t) => {
     "use_tool",
     "ask_user",
     "webfetch",
+    "agent_spawn",
   ]);
   assert.equal(toolsOf(chat), undefined);
-  assert.equal(toolsOf(work).length, 18);
+  assert.equal(toolsOf(work).length, 19);
   assert.doesNotMatch(systemOf(plan) + systemOf(chat), /How to work|write_file/);
   assert.match(systemOf(work), /How to work/);
 });

@@ -7,6 +7,7 @@ import { changedRules, gatherRules, NestedRules, type Place } from "../context/r
 import { isDirectory, resolveLinks } from "../platform/paths.ts";
 import { MODE } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
+import { isInTeam } from "../sessions/state.ts";
 import type { Requests } from "./requests.ts";
 import type { Services } from "./services.ts";
 
@@ -25,6 +26,7 @@ export class Briefing {
   async atTurnStart(signal: AbortSignal): Promise<void> {
     const { session, conversation, mode } = this.requests;
     await this.noticeChangedRules();
+    await this.tellOfSubAgents();
     if (mode === MODE.chat || session.state.needsConfirmation) return;
     const prompt = conversation.groups.at(-1);
     if (conversation.files.asOf > 0) {
@@ -41,6 +43,15 @@ export class Briefing {
       ok ? [args.path, args.to, args.cwd] : [],
     );
     this.bringRules(named.filter((path) => typeof path === "string"));
+  }
+
+  private async tellOfSubAgents(): Promise<void> {
+    const { session } = this.requests;
+    if (!isInTeam(session.state)) return;
+    const team = await this.services.teamOf(session);
+    const reports = await team.takeUntold(session.id, this.requests.frame().budget.resultBytes());
+    const text = `[These sub-agents of yours ended earlier, and you have not had their reports:]\n${reports}`;
+    if (reports) session.append({ type: "note", kind: "agents", text, paths: [] });
   }
 
   private async noticeChangedRules(): Promise<void> {

@@ -4,7 +4,7 @@ import { CompactionPlan, type Cut } from "../context/compaction-plan.ts";
 import { isMarker, weigh } from "../context/groups.ts";
 import { fitSummary, recapOf } from "../context/summary.ts";
 import type { Entry } from "../protocol/records.ts";
-import { describeTasks } from "../tools/tasklist.ts";
+import { describeTasks } from "../tools/tasks.ts";
 import type { Requests } from "./requests.ts";
 import type { Services } from "./services.ts";
 import { writeSummary } from "./summariser.ts";

@@ -5,8 +5,8 @@ import { partsOf, textOf } from "../context/items.ts";
 import { describeContents } from "../context/report.ts";
 import type { Compression, ContextReport, EditRequest, ItemText } from "../protocol/context.ts";
 import { AppError } from "../protocol/errors.ts";
-import { NO_USAGE } from "../protocol/records.ts";
 import { tryParseJson } from "../protocol/schema.ts";
+import { delegatedUsage } from "../sessions/members.ts";
 import { isLean } from "../tools/registry.ts";
 import { compact } from "./compaction.ts";
 import { Requests } from "./requests.ts";
@@ -30,7 +30,7 @@ export class ContextDesk {
       mode: budget.facts.settings.mode,
       isLean: isLean(budget.window),
       usage: session.state.usage,
-      delegated: NO_USAGE,
+      delegated: delegatedUsage(this.context.session.state.agents),
       ...describeContents(conversation, prefix, budget, query),
     };
   }

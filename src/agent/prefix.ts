@@ -5,15 +5,18 @@ import type { Settings } from "../config/settings.ts";
 import type { Conversation } from "../context/conversation.ts";
 import { buildInstructions } from "../context/instructions.ts";
 import { gatherRules, type Place } from "../context/rules.ts";
+import type { Charter } from "../protocol/agents.ts";
 import type { Mode } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
-import { shareOut, toolsFor } from "../tools/registry.ts";
+import { shareOut } from "../tools/registry.ts";
 import { specOf } from "../tools/tool.ts";
+import { toolSet } from "./tool-set.ts";
 
 export interface Setting extends Place {
   mode: Mode;
   createdAt: number;
   window: number;
+  charter?: Charter;
 }
 
 export interface ChosenPrefix {
@@ -27,15 +30,17 @@ export function choosePrefix(
   settings: Settings,
   frozen: Conversation["prefixes"],
 ): ChosenPrefix {
-  const { mode, createdAt: startedAt } = setting;
+  const { mode, charter, createdAt: startedAt } = setting;
   const config = settings.config(setting.primary);
-  const { listed: tools, deferred } = shareOut(toolsFor(mode, config), config, setting.window);
+  const available = toolSet(mode, config, settings.agentTypes, charter);
+  const { listed: tools, deferred } = shareOut(available, config, setting.window);
   const toolNames = tools.map((tool) => tool.name);
   const known = frozen.get(mode);
   const hasSameTools =
     known?.tools.map((tool) => tool.name).join() === toolNames.join() &&
     (known.deferred ?? []).join() === deferred.join();
-  if (hasSameTools) return { prefix: known, toStore: [] };
+  // A fork is sent its parent's list, though the pipeline refuses it a few of those.
+  if (known && (hasSameTools || charter?.inherits)) return { prefix: known, toStore: [] };
   const [earlier] = frozen.values();
   const { text, problems } = earlier
     ? { text: earlier.rules, problems: [] }

@@ -5,7 +5,10 @@ import { wordsOf, type Entry, type RunPlan } from "../protocol/records.ts";
 import type { Expansion } from "./mentions.ts";
 import type { SessionContext } from "./services.ts";
 
-export type Prompt = Pick<Entry<"prompt">, "text" | "mode" | "modelKey" | "isCommand" | "steer">;
+export type Prompt = Pick<
+  Entry<"prompt">,
+  "text" | "mode" | "modelKey" | "isCommand" | "steer" | "context" | "results"
+>;
 
 export interface QueueChange {
   text?: string;
@@ -13,7 +16,9 @@ export interface QueueChange {
 }
 
 export async function expand(prompt: Prompt, context: SessionContext): Promise<Expansion> {
-  if (prompt.isCommand || !prompt.text.includes("@")) return { extras: {}, notices: [] };
+  if (prompt.isCommand || prompt.results || !prompt.text.includes("@")) {
+    return { extras: {}, notices: [] };
+  }
   const { expandMentions } = await import("./mentions.ts");
   return expandMentions(prompt, context);
 }

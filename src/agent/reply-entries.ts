@@ -1,7 +1,8 @@
 // Turns a model's reply into calls that can be run, and into records.
 import { randomName } from "../platform/atomic-file.ts";
-import type { Entry, Usage } from "../protocol/records.ts";
+import type { Entry } from "../protocol/records.ts";
 import { clip, estimateTokens } from "../protocol/text.ts";
+import type { Usage } from "../protocol/usage.ts";
 import type { TimedReply } from "../providers/client.ts";
 import type { Reply } from "../providers/provider.ts";
 import { readArguments } from "../tools/arguments.ts";

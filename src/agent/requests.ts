@@ -36,10 +36,10 @@ export class Requests {
   /** It stores nothing, so it may be asked at any time. */
   frame(): Frame {
     const { settings, conversation, mode, profile, refusedBytes } = this;
-    const { folders, primary, createdAt, learnedWindow } = this.session.state;
+    const { folders, primary, createdAt, learnedWindow, charter } = this.session.state;
     const window = windowOf(profile, learnedWindow);
     const chosen = choosePrefix(
-      { folders, primary, createdAt, mode, window },
+      { folders, primary, createdAt, mode, window, charter },
       settings,
       conversation.prefixes,
     );
@@ -73,7 +73,7 @@ export class Requests {
     const { view } = this.conversation;
     return {
       profile: this.profile,
-      sessionId: this.session.id,
+      sessionId: this.session.state.charter?.inherits?.cacheId ?? this.session.id,
       system: systemText(prefix),
       tools: prefix.tools,
       messages: view.messages(),

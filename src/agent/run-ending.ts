@@ -2,8 +2,9 @@
 import { existsSync } from "node:fs";
 import type { Conversation } from "../context/conversation.ts";
 import { toAppError } from "../protocol/errors.ts";
-import { NO_USAGE, type Entry, type StopReason } from "../protocol/records.ts";
+import type { Entry, StopReason } from "../protocol/records.ts";
 import { RequestFailure } from "../providers/client.ts";
+import { delegatedUsage } from "../sessions/members.ts";
 import { closeOpenCalls } from "../sessions/repair.ts";
 import type { Session } from "../sessions/session.ts";
 import { NOT_RUN } from "../tools/pipeline.ts";
@@ -16,7 +17,7 @@ interface Ending {
 /** Ends a run that could go on for ever, or not at all. The message says what to do next. */
 export class RunFailure extends Error {
   constructor(
-    readonly code: "context_overflow" | "prompt_too_long" | "repeating",
+    readonly code: "context_overflow" | "prompt_too_long" | "repeating" | "limit_reached",
     message: string,
     readonly response?: string,
   ) {
@@ -37,7 +38,7 @@ export function endRun(
   reason: StopReason,
 ): void {
   const gone = [...conversation.files.hashes.keys()].filter((file) => !existsSync(file));
-  const totals = { ...session.state.usage, delegated: NO_USAGE };
+  const totals = { ...session.state.usage, delegated: delegatedUsage(session.state.agents) };
   session.append(
     ...closeOpenCalls(session.state, NOT_RUN),
     { type: "session_usage", ...totals },
@@ -50,7 +51,8 @@ export function failRun(ending: Ending, promptSeq: number, error: unknown): void
   const round = session.state.run?.round ?? 1;
   // Half an answer that ended in a failure is no answer.
   const reset = session.feed.hasDraft() ? [{ type: "stream_reset", round } as const] : [];
-  session.append(...reset, ...closeOpenCalls(session.state), errorEntry(error));
+  const skipped = error instanceof RunFailure ? `Not run. ${error.message}` : undefined;
+  session.append(...reset, ...closeOpenCalls(session.state, skipped), errorEntry(error));
   endRun(ending, promptSeq, "error");
 }
 

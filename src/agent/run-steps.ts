@@ -1,21 +1,24 @@
 // Connects the loop to one session: its log, its model and its tools.
 import type { Profile } from "../config/models.ts";
 import { randomName } from "../platform/atomic-file.ts";
-import { isDirectory, resolveLinks } from "../platform/paths.ts";
+import { isDirectory } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
+import { estimateTokens } from "../protocol/text.ts";
 import { takesMedia } from "../providers/media.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import type { FileScope } from "../tools/files/project-files.ts";
 import { runCalls, type Halt, type PendingCall, type Workbench } from "../tools/pipeline.ts";
-import { toolsFor } from "../tools/registry.ts";
 import { runCommand } from "../tools/run-command.ts";
+import type { TeamDesk } from "../tools/team.ts";
 import { Asker } from "./asker.ts";
 import { Briefing } from "./briefing.ts";
+import { scopeOf } from "./file-scope.ts";
 import type { Steps } from "./loop.ts";
 import { deliverSteers, waitingSteers } from "./queue.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
+import { toolSet } from "./tool-set.ts";
 import { tellOfRestrictions, trustOf } from "./trust.ts";
 
 export function requireFolder(folder: string): void {
@@ -39,24 +42,9 @@ export class RunSteps implements Steps {
     private readonly signal: AbortSignal,
   ) {
     const { services, session, conversation } = context;
-    const { settings, snapshots, sessionsFolder } = services;
-    const { folders, primary } = session.state;
-    const { configFile, modelsFile } = settings.locations;
-    const { workspace } = settings.configAtStart;
-    const ownFiles = [configFile, modelsFile, settings.projects.decisions.path, workspace.file];
-    requireFolder(primary);
-    this.scope = {
-      folders: folders.map((folder) => resolveLinks(folder)),
-      primary: resolveLinks(primary),
-      userRulesFile: resolveLinks(settings.config().userRulesPath),
-      ownFiles: [...ownFiles, sessionsFolder, snapshots.limits.dir].map((file) =>
-        resolveLinks(file),
-      ),
-      seen: conversation.files.hashes,
-      store: snapshots,
-      snapshot,
-    };
-    this.requests = new Requests(settings, session, conversation, plan);
+    requireFolder(session.state.primary);
+    this.scope = scopeOf(context, snapshot);
+    this.requests = new Requests(services.settings, session, conversation, plan);
     this.profile = this.requests.profile;
     this.briefing = new Briefing(services, this.requests, this.scope);
     this.asker = new Asker(context, this.requests, snapshot, signal);
@@ -75,16 +63,23 @@ export class RunSteps implements Steps {
       tellOfRestrictions(this.context);
       await this.briefing.atTurnStart(this.signal);
     }
+    const { requests } = this;
+    const allowance = this.context.post?.allowance;
+    allowance?.takeRequest(() => estimateTokens(requests.bytes(requests.frame())));
     const calls = await this.asker.ask(round, () => this.takeSteers(round));
     this.onReply?.();
-    return calls;
+    const allowed = allowance?.takeReply(calls.length);
+    if (allowed === 0) allowance?.checkCalls();
+    return calls.slice(0, allowed);
   }
 
   async runCalls(round: number, calls: PendingCall[]): Promise<Halt | undefined> {
     if (calls.length === 0) return undefined;
     const halt = await runCalls(calls, this.workbench(round, calls.length));
-    if (!halt) this.afterCalls();
-    return halt;
+    if (halt) return halt;
+    this.context.post?.allowance.checkCalls();
+    this.afterCalls();
+    return undefined;
   }
 
   private afterCalls(): void {
@@ -113,23 +108,33 @@ export class RunSteps implements Steps {
     return true;
   }
 
+  private async teamDesk(): Promise<TeamDesk> {
+    const { services, session } = this.context;
+    const { Desk } = await import("./team/desk.ts");
+    return new Desk(await services.teamOf(session), this.context);
+  }
+
   private workbench(round: number, callCount: number): Workbench {
     const { scope, signal } = this;
     const { session, conversation, mode } = this.requests;
     const { settings, ownPorts, code, approvesAll, hasPage } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const config = settings.config(scope.primary);
+    const { charter } = session.state;
+    const chat = this.context.post?.chat.session ?? session;
     return {
       sessionId: session.id,
+      chatId: charter?.chatId,
+      team: () => this.teamDesk(),
       config,
       locations: settings.locations,
       mode,
-      tools: toolsFor(mode, config),
+      tools: toolSet(mode, config, settings.agentTypes, charter),
       deferred: prefix.deferred ?? [],
       maxResultBytes: budget.resultBytes(callCount),
       ownContext: { conversation, budget, save: (edit) => void session.append(edit) },
       audience: { isPresent: hasPage, approvesAll, answers: session.state.run?.answers ?? [] },
-      approvalLevel: session.state.approvalLevel ?? "none",
+      approvalLevel: chat.state.approvalLevel ?? "none",
       jobs: this.context.jobs,
       ownPorts,
       code,

@@ -1,24 +1,32 @@
 // Takes one session's prompts and runs them one after another, whoever is or is not watching.
+import { findProfile } from "../config/models.ts";
 import { Conversation } from "../context/conversation.ts";
 import { Mutex } from "../platform/async.ts";
 import type { Compression } from "../protocol/context.ts";
 import { AppError } from "../protocol/errors.ts";
-import type { LogRecord, RunPlan } from "../protocol/records.ts";
+import type { Entry, LogRecord, RunPlan } from "../protocol/records.ts";
 import type { Session } from "../sessions/session.ts";
-import { hasWork } from "../sessions/state.ts";
+import { isLive } from "../sessions/members.ts";
+import { hasWork, isInTeam } from "../sessions/state.ts";
 import { Timeline } from "../sessions/timeline.ts";
 import { Jobs } from "../tools/commands/jobs.ts";
 import { openAsk, requireNoQuestion, stopWaiting, storeAnswer, type Answer } from "./answers.ts";
 import type { ContextDesk } from "./context-desk.ts";
+import { inherit } from "./inheritance.ts";
 import { canSteer, editQueued, expand, withdraw, type Prompt, type QueueChange } from "./queue.ts";
 import { RepeatGuard } from "./repeats.ts";
+import { Requests } from "./requests.ts";
 import { abandonRun, syncRun } from "./run-ending.ts";
 import { performRun, type RunContext } from "./run.ts";
-import type { Services } from "./services.ts";
+import type { Post, Services } from "./services.ts";
 import { TitleWriter } from "./title.ts";
+
+const USUAL_REPORT_BYTES = 20_000;
 
 export class Runner {
   readonly jobs = new Jobs();
+  /** A sub-agent's team sets this before it starts a run. */
+  post: Post | undefined;
   private readonly repeats = new RepeatGuard(this.jobs);
   private conversation = new Conversation();
   private timeline = new Timeline();
@@ -48,19 +56,43 @@ export class Runner {
       if (goBack) await this.runIdle(goBack);
       const { extras, notices } = await expand(prompt, this.context());
       requireNoQuestion(this.context());
-      this.dropStrandedPrompts();
-      const queued = hasWork(session.state) || this.isCompressing || undefined;
-      const steer = (prompt.steer && canSteer(prompt, this.context())) || undefined;
-      const seq = session.append(
-        { type: "prompt", ...prompt, ...extras, queued, steer },
-        ...notices,
-      );
+      const seq = this.enqueue({ ...prompt, ...extras }, notices);
       const wasCancelledMeanwhile = this.cancelCount !== cancelCount;
       if (wasCancelledMeanwhile) this.cancelledThrough = seq;
       this.startWorking();
       await session.sync();
       return seq;
     });
+  }
+
+  /**
+   * For a prompt from the session's team. It waits for no request of the user's, since those may be
+   * waiting for the team, and not for the disk, since its run will sync.
+   */
+  async begin(
+    text: string,
+    extras: Pick<Prompt, "steer" | "context" | "results"> = {},
+  ): Promise<void> {
+    await this.loadProjections();
+    await this.session.write(() => {
+      const { mode, modelKey } = this.session.state;
+      this.enqueue({ text, mode: this.post?.mode ?? mode, modelKey, ...extras }, []);
+      this.startWorking();
+    });
+  }
+
+  /** How much of its window the reports of its sub-agents may take. */
+  reportBytes(): number {
+    const { services, session, conversation } = this;
+    const isKnown = findProfile(services.settings.profiles(), session.state.modelKey);
+    if (!isKnown) return USUAL_REPORT_BYTES;
+    return new Requests(services.settings, session, conversation, session.state)
+      .frame()
+      .budget.resultBytes();
+  }
+
+  get isWorking(): boolean {
+    return this.working !== undefined;
   }
 
   editQueued(promptSeq: number, change: QueueChange): Promise<void> {
@@ -166,7 +198,15 @@ export class Runner {
 
   private context(): RunContext {
     const { services, session, conversation, timeline, titles, jobs, repeats, lastRequest } = this;
-    return { services, session, conversation, timeline, titles, jobs, repeats, lastRequest };
+    const parts = { services, session, conversation, timeline, titles, jobs, repeats, lastRequest };
+    return { ...parts, post: this.post };
+  }
+
+  private enqueue(prompt: Prompt, notices: Entry[]): number {
+    this.dropStrandedPrompts();
+    const queued = hasWork(this.session.state) || this.isCompressing || undefined;
+    const steer = (prompt.steer && canSteer(prompt, this.context())) || undefined;
+    return this.session.append({ type: "prompt", ...prompt, queued, steer }, ...notices);
   }
 
   private async runIdle<Result>(work: (timeline: Timeline) => Promise<Result>): Promise<Result> {
@@ -180,6 +220,12 @@ export class Runner {
       throw new AppError("session_busy", "This session is running; wait for it, or stop it first.");
     }
     await this.working;
+    if (this.session.state.agents.some(isLive) || hasWork(this.session.state)) {
+      throw new AppError(
+        "session_busy",
+        "Sub-agents are at work; wait for them, or stop them first.",
+      );
+    }
     this.dropStrandedPrompts();
     return work(this.timeline);
   }
@@ -190,7 +236,11 @@ export class Runner {
       conversation.apply(record);
       timeline.apply(record);
     }
-    this.following ??= this.session.follow({ apply }).catch((error: unknown) => {
+    const follow = async (): Promise<void> => {
+      await inherit(conversation, this.session, this.services.sessions);
+      await this.session.follow({ apply });
+    };
+    this.following ??= follow().catch((error: unknown) => {
       this.following = undefined;
       this.conversation = new Conversation();
       this.timeline = new Timeline();
@@ -229,6 +279,7 @@ export class Runner {
         const wasCancelled = plan !== resumed && promptSeq <= this.cancelledThrough;
         if (wasCancelled) session.append({ type: "done", promptSeq, reason: "cancelled" });
         else await this.run(plan);
+        await this.tellTeam();
         await syncRun(session);
       }
     } catch (error) {
@@ -237,6 +288,12 @@ export class Runner {
     }
     this.working = undefined;
     releaseLock();
+  }
+
+  private async tellTeam(): Promise<void> {
+    const { services, session } = this;
+    if (isInTeam(session.state)) await (await services.teamOf(session)).afterRun(session);
+    else services.reservations.release(session.id);
   }
 
   private run(plan: RunPlan): Promise<void> {
@@ -263,10 +320,14 @@ export class Runner {
   private cancelWhenUnattended(): () => void {
     const { maxDetachedMs } = this.services.settings.config();
     if (maxDetachedMs === 0 || !this.services.hasPage) return () => {};
+    const chat = this.post?.chat.session ?? this.session;
+    const cancel = async (): Promise<boolean> =>
+      isInTeam(chat.state) ? (await this.services.teamOf(chat)).stop(chat.id) : this.cancel();
     const check = (): void => {
-      const leftMs = this.session.feed.attendedAt() + maxDetachedMs - Date.now();
+      const attendedAt = Math.max(this.session.feed.attendedAt(), chat.feed.attendedAt());
+      const leftMs = attendedAt + maxDetachedMs - Date.now();
       if (leftMs > 0) timer = setTimeout(check, leftMs);
-      else void this.cancel();
+      else void cancel().catch(() => {});
     };
     let timer = setTimeout(check, maxDetachedMs);
     return () => clearTimeout(timer);

@@ -1,19 +1,28 @@
 import type { Settings } from "../config/settings.ts";
 import type { Conversation } from "../context/conversation.ts";
+import type { Mode } from "../protocol/names.ts";
 import type { ModelClient } from "../providers/client.ts";
 import type { ModelRequest } from "../providers/provider.ts";
 import type { Session } from "../sessions/session.ts";
+import type { SessionStore } from "../sessions/store.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 import type { CodeIntelligence } from "../tools/code-intelligence.ts";
 import type { Jobs } from "../tools/commands/jobs.ts";
+import type { Chat, OpenTurns } from "./open-turns.ts";
 import type { RepeatGuard } from "./repeats.ts";
+import type { Reservations } from "./reservations.ts";
+import type { Allowance } from "./team/allowance.ts";
+import type { Team } from "./team/team.ts";
 
 /** What every run is handed. */
 export interface Services {
   settings: Settings;
   client: ModelClient;
   snapshots: SnapshotStore;
-  sessionsFolder: string;
+  sessions: SessionStore;
+  turns: OpenTurns;
+  reservations: Reservations;
+  teamOf: (session: Session) => Promise<Team>;
   /** Where br0agent listens, or would. */
   ownPorts: Set<number>;
   code: () => Promise<CodeIntelligence>;
@@ -23,7 +32,16 @@ export interface Services {
   hasPage: boolean;
 }
 
+/** A sub-agent's place in its chat, from being set to work until it ends. */
+export interface Post {
+  chat: Chat;
+  turn: number;
+  mode: Mode;
+  allowance: Allowance;
+}
+
 export interface SessionContext {
+  post?: Post;
   services: Services;
   session: Session;
   conversation: Conversation;

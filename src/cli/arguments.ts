@@ -7,6 +7,8 @@ import { nearest } from "../protocol/text.ts";
 
 export class UsageError extends Error {}
 
+const AGENT_ACTIONS = ["spawn", "list", "hierarchy", "resume", "kill"] as const;
+
 export type CommandName =
   | "serve"
   | "demo"
@@ -15,45 +17,60 @@ export type CommandName =
   | "ls"
   | "export"
   | "import"
-  | "doctor";
+  | "doctor"
+  | `agent ${(typeof AGENT_ACTIONS)[number]}`;
 
 const FILES = ["--config", "--models"] as const;
 const EVERYWHERE = ["--help", "--version"] as const;
 
+const PROMPTS = ["--prompt", "--prompt-file"] as const;
+const LIMITS = ["--max-iterations", "--max-context-tokens", "--max-auto-turns"] as const;
+const UNATTENDED = ["--json", "--trust", "--yes", "--pure"] as const;
+
 const COMMAND_FLAGS = {
   serve: [...FILES, "--port", "--no-browser", "--pure"],
   demo: [...FILES, "--port", "--no-browser", "--pure", "--demo"],
-  prompt: [...FILES, "-p", "-c", "--json", "--model", "--mode", "--trust", "--yes", "--pure"],
+  prompt: [...FILES, "-p", "-c", "--model", "--mode", ...UNATTENDED],
   stop: [...FILES, "--port", "--print-port"],
   ls: [...FILES, "--json"],
   doctor: [...FILES, "--model"],
   export: FILES,
   import: [...FILES, "--json", "--yes"],
+  "agent spawn": [...FILES, ...PROMPTS, ...LIMITS, ...UNATTENDED, "--role", "--model", "--mode"],
+  "agent resume": [...FILES, ...PROMPTS, ...UNATTENDED],
+  "agent list": [...FILES, "--json"],
+  "agent hierarchy": [...FILES, "--json"],
+  "agent kill": FILES,
 } as const satisfies Record<CommandName, readonly string[]>;
 
 type Flag = (typeof COMMAND_FLAGS)[CommandName][number] | (typeof EVERYWHERE)[number];
 
 const ALL_FLAGS: readonly Flag[] = [...EVERYWHERE, ...Object.values(COMMAND_FLAGS).flat()];
-const NEEDS_VALUE: readonly Flag[] = [...FILES, "--port", "--model", "--mode"];
+const NEEDS_VALUE: readonly Flag[] = [
+  ...FILES,
+  ...PROMPTS,
+  ...LIMITS,
+  "--port",
+  "--model",
+  "--mode",
+  "--role",
+];
 const MAY_HAVE_VALUE: readonly Flag[] = ["-p", "-c"];
 const SHORT_FORMS = new Map([
   ["-h", "--help"],
   ["-v", "--version"],
 ]);
-const CIRCUMSTANCES: Record<CommandName, string> = {
+const CIRCUMSTANCES: Partial<Record<CommandName, string>> = {
   serve: "without -p or a command",
   demo: "with --demo",
   prompt: "with -p",
-  stop: "with stop",
-  ls: "with ls",
-  doctor: "with doctor",
-  export: "with export",
-  import: "with import",
 };
-const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor"] as const;
+const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent"] as const;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",
+  "agent resume": "a sub-agent's id",
+  "agent kill": "a sub-agent's id",
 };
 
 export interface Arguments {
@@ -100,6 +117,12 @@ function split(argv: readonly string[]): { flags: Map<Flag, string>; words: stri
   return { flags, words };
 }
 
+function agentCommand(word: string | undefined): CommandName {
+  const action = AGENT_ACTIONS.find((candidate) => candidate === word);
+  if (action) return `agent ${action}`;
+  throw new UsageError(`agent needs one of: ${AGENT_ACTIONS.join(", ")}.`);
+}
+
 function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
   if (flags.has("-p")) {
     if (flags.get("-p") === "") flags.set("-p", words.shift() ?? "");
@@ -113,13 +136,15 @@ function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
     throw new UsageError(`There is no command "${name}"; did you mean ${guess}, or -p "${name}"?`);
   }
   if (command === "stop" && words.length > 0) flags.set("--port", words.shift() ?? "");
-  return command;
+  return command === "agent" ? agentCommand(words.shift()) : command;
 }
 
 function checkFit(command: CommandName, flags: Map<Flag, string>, words: string[]): void {
   const allowed: readonly Flag[] = COMMAND_FLAGS[command];
   const stray = [...flags.keys()].find((flag) => !allowed.includes(flag));
-  if (stray) throw new UsageError(`${stray} cannot be used ${CIRCUMSTANCES[command]}.`);
+  if (stray) {
+    throw new UsageError(`${stray} cannot be used ${CIRCUMSTANCES[command] ?? `with ${command}`}.`);
+  }
   if (words.length === 0) return;
   const hint = command === "prompt" ? "; put the whole prompt in quotes" : "";
   throw new UsageError(`"${words[0]}" was not expected${hint}.`);
@@ -143,7 +168,7 @@ export function parseArguments(argv: readonly string[]): Arguments {
   if (EVERYWHERE.some((flag) => flags.has(flag))) return { command: "serve", flags };
   const command = chooseCommand(flags, words);
   const wanted = OPERANDS[command];
-  const operand = wanted && words.shift();
+  const operand = wanted || command === "agent hierarchy" ? words.shift() : undefined;
   if (wanted && !operand) throw new UsageError(`${command} needs ${wanted}.`);
   checkFit(command, flags, words);
   const port = readPort(flags.get("--port"));

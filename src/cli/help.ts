@@ -15,6 +15,18 @@ br0agent -p "PROMPT"     Run one prompt in this folder; piped input is added to 
 
 br0agent ls [--json]     List the sessions, latest first
 
+br0agent agent spawn     Run one sub-agent in this folder, and print its report
+  --role TYPE            A definition in ~/.br0agent/agents
+  --prompt TEXT          Or --prompt-file FILE
+  --max-iterations N     Fail after so many requests
+  --max-context-tokens N Fail when a request would be larger
+  --max-auto-turns N     Carry on unprompted so often, while it has open tasks
+  --model, --mode, --json, --yes and --trust, as with -p
+br0agent agent resume ID --prompt TEXT
+br0agent agent list      List the sub-agents of all chats
+br0agent agent hierarchy [ID]
+br0agent agent kill ID   Stop one and those below it, whichever process runs it
+
 br0agent doctor          Check the settings, each model and the optional programs
   --model ID             Only this model
 

@@ -7,17 +7,20 @@ import { warn } from "./terminal.ts";
 
 const MAX_TITLE_WIDTH = 50;
 
-function localTime(at: number): string {
+export function localTime(at: number): string {
   const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 16).replace("T", " ");
 }
 
-function formatTable(sessions: SessionView[]): string {
+function sessionTable(sessions: SessionView[]): string {
   const rows = sessions.map(({ id, updatedAt, state, title, primary }, index) => {
     const shortTitle = clip(oneLine(title), MAX_TITLE_WIDTH);
     return [String(index + 1), id, localTime(updatedAt), state, shortTitle, oneLine(primary)];
   });
-  const header = ["N", "ID", "UPDATED", "STATE", "TITLE", "FOLDER"];
+  return formatTable(["N", "ID", "UPDATED", "STATE", "TITLE", "FOLDER"], rows);
+}
+
+export function formatTable(header: string[], rows: string[][]): string {
   const widths = header.map((heading, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), heading.length),
   );
@@ -32,6 +35,6 @@ export async function listSessions(args: Arguments): Promise<number> {
   const { sessions, warning } = await app.sessions.list();
   if (warning) warn(warning);
   if (args.flags.has("--json")) process.stdout.write(`${JSON.stringify({ sessions })}\n`);
-  else process.stdout.write(sessions.length > 0 ? formatTable(sessions) : "No sessions yet.\n");
+  else process.stdout.write(sessions.length > 0 ? sessionTable(sessions) : "No sessions yet.\n");
   return 0;
 }

@@ -17,6 +17,11 @@ const COMMANDS: Record<CommandName, () => Promise<Command>> = {
   doctor: async () => (await import("./doctor.ts")).doctor,
   export: async () => (await import("./archive.ts")).exportCommand,
   import: async () => (await import("./archive.ts")).importCommand,
+  "agent spawn": async () => (await import("./agent-runs.ts")).spawnAgent,
+  "agent resume": async () => (await import("./agent-runs.ts")).resumeAgent,
+  "agent list": async () => (await import("./agent-lists.ts")).listAgents,
+  "agent hierarchy": async () => (await import("./agent-lists.ts")).showHierarchy,
+  "agent kill": async () => (await import("./agent-lists.ts")).killAgent,
 };
 
 async function run(argv: readonly string[]): Promise<number> {

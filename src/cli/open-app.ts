@@ -2,12 +2,14 @@ import { App } from "../app.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
 
 /** For a command that serves no page. */
-export function openApp(args: Arguments): Promise<App> {
+export async function openApp(args: Arguments): Promise<App> {
   const approvesAll = args.flags.has("--yes");
-  return App.open({
+  const app = await App.open({
     files: namedFiles(args),
     environment: process.env,
     approvesAll,
     hasPage: false,
   });
+  app.settings.projects.trustsAll = args.flags.has("--trust");
+  return app;
 }

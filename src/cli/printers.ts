@@ -1,4 +1,5 @@
 // The two ways in which `-p` shows a run.
+import { describeTally } from "../protocol/agents.ts";
 import { summarizeCall } from "../protocol/call-summary.ts";
 import { describeCompaction } from "../protocol/context.ts";
 import type { SessionEvent } from "../protocol/records.ts";
@@ -25,19 +26,26 @@ function progressLine(event: SessionEvent): string | undefined {
   if (event.type === "tool_result" && !event.ok) {
     return `  failed: ${oneLine(event.output.split("\n").at(-1) ?? "")}`;
   }
-  if (event.type === "transcript_divider") return `- ${describeCompaction(event)}`;
+  if (event.type === "transcript_divider") {
+    return `- ${event.kind === "agents" ? describeTally(event) : describeCompaction(event)}`;
+  }
+  if (event.type === "agent" && !event.origin && event.state) {
+    return `- Sub-agent ${event.id}: ${event.state}`;
+  }
   if (event.type === "stream_reset" && event.attempt) {
     return `Retrying ${event.attempt}/${event.attempts}: ${event.message}`;
   }
   return undefined;
 }
 
-/** Prints the last round's text when the run ends, and progress only to a terminal. */
-export function answerPrinter(): Listener {
+/** Prints the last round's text when the last run ends, and progress only to a terminal. */
+export function answerPrinter(isMoreToCome: () => boolean): Listener {
   let answer = "";
   function finish(event: SessionEvent & { type: "done" }): void {
     const text = process.stdout.isTTY ? forTerminal(answer) : answer;
-    if (text.trim() !== "") process.stdout.write(`${text.replace(/^\n+/, "").trimEnd()}\n`);
+    if (text.trim() !== "" && !(event.reason === "normal" && isMoreToCome())) {
+      process.stdout.write(`${text.replace(/^\n+/, "").trimEnd()}\n`);
+    }
     answer = "";
     if (event.reason === "max_rounds") warn(ROUND_CAP);
   }
@@ -48,7 +56,7 @@ export function answerPrinter(): Listener {
       answer = event.details.plan;
     }
     if (event.type === "error") warn(event.message);
-    if (event.type === "transcript_divider" && event.problem) {
+    if (event.type === "transcript_divider" && event.kind === "compaction" && event.problem) {
       warn(`Compacted with no summary. ${event.problem}`);
     }
     if (event.type === "stream_reset" && event.isLoading) warn(`${event.message} Waiting for it.`);

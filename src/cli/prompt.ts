@@ -5,6 +5,7 @@ import { resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { StopReason, StoredEvent } from "../protocol/records.ts";
 import { FIELD_OF_ERROR } from "../protocol/setup.ts";
+import { isLive } from "../sessions/members.ts";
 import { readPage } from "../sessions/replay.ts";
 import type { Session } from "../sessions/session.ts";
 import { UsageError, type Arguments } from "./arguments.ts";
@@ -46,7 +47,6 @@ async function readMessage(typed: string): Promise<string> {
 export async function runPrompt(args: Arguments): Promise<number> {
   const { flags, mode } = args;
   const app = await openApp(args);
-  app.settings.projects.trustsAll = flags.has("--trust");
   for (const warning of app.settings.warnings()) warn(warning);
   const message = await readMessage(flags.get("-p") ?? "");
   const choices = { mode, model: flags.get("--model") };
@@ -57,7 +57,9 @@ export async function runPrompt(args: Arguments): Promise<number> {
       : await sessionToContinue(app, continued);
 
   let reason: StopReason = "error";
-  const print = flags.has("--json") ? jsonPrinter(session.id) : answerPrinter();
+  const awaitsAgents = (): boolean =>
+    session.state.agents.some((one) => one.parentId === session.id && !one.isReported);
+  const print = flags.has("--json") ? jsonPrinter(session.id) : answerPrinter(awaitsAgents);
   if (continued !== undefined) for (const notice of await noticesOnOpening(session)) print(notice);
   const usesShipped = (): boolean =>
     app.settings
@@ -68,7 +70,10 @@ export async function runPrompt(args: Arguments): Promise<number> {
     if (event.type === "error" && FIELD_OF_ERROR[event.code] && usesShipped()) warn(SETUP_ADVICE);
     if (event.type === "done") reason = event.reason;
   });
-  const stop = (): void => void app.close();
+  function stop(): void {
+    if (session.state.agents.some(isLive)) reason = "cancelled";
+    void app.close();
+  }
   onStopSignal(stop);
   process.stdout.once("error", stop);
   try {

@@ -8,7 +8,6 @@ import {
   array,
   boolean,
   dictionary,
-  formatPath,
   integer,
   isObject,
   nonBlank,
@@ -24,11 +23,12 @@ import {
   type Infer,
   type Schema,
 } from "../protocol/schema.ts";
-import { didYouMean, isWebAddress, MEBIBYTE } from "../protocol/text.ts";
+import { isWebAddress, MEBIBYTE } from "../protocol/text.ts";
 import { describeCodeKeys } from "./code-config.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
 import { personalDataSchema } from "./personal-data.ts";
+import { warnOfUnknownKeys } from "./user-file.ts";
 
 const USUAL_ENGINES = [1234, 11434, 8080, 8000].map((port) => `http://127.0.0.1:${port}`);
 
@@ -148,8 +148,8 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
           optional(path),
           (file) => file ?? packageFile("systemPrompt.md"),
         ),
-        maxDepth: optional(integer()),
-        maxConcurrent: optional(integer()),
+        maxDepth: withDefault(integer(), 3),
+        maxConcurrent: withDefault(integer(), 10),
       }),
     ),
     context: section(
@@ -194,11 +194,5 @@ export function configParser(
   environment: Environment,
 ): (value: unknown, warn: (message: string) => void) => Config {
   const schema = describeConfig(locations, environment);
-  return (value, warn) =>
-    parse(schema, value, {
-      onUnknownKey(path, knownKeys) {
-        const guess = didYouMean(String(path.at(-1)), knownKeys);
-        warn(`the key ${formatPath(path)} is unknown and has no effect${guess || "."}`);
-      },
-    });
+  return (value, warn) => parse(schema, value, warnOfUnknownKeys(warn));
 }

@@ -1,9 +1,11 @@
 // The user's config and models, as they stand now.
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { makePrivateFolder, replacePrivateFile } from "../platform/atomic-file.ts";
 import { packageFile } from "../platform/package.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { AppError, messageOf } from "../protocol/errors.ts";
+import { AgentTypes } from "./agent-types.ts";
 import { configParser, RESTART_KEYS, type Config } from "./config.ts";
 import { Credentials } from "./credentials.ts";
 import type { Environment } from "./expand.ts";
@@ -66,6 +68,7 @@ export class Settings {
   readonly modelsFile: UserFile<Models>;
   readonly credentials: Credentials;
   readonly projects: Projects;
+  readonly agentTypes: AgentTypes;
   /** The source for the keys that need a restart. */
   readonly configAtStart: Config;
   private readonly environmentProfiles: Profile[];
@@ -78,6 +81,8 @@ export class Settings {
     this.configFile = openConfig(locations, environment);
     this.configAtStart = this.configFile.current();
     this.projects = new Projects(locations, environment);
+    this.agentTypes = new AgentTypes(join(locations.homes.data, "agents"));
+    this.agentTypes.writeStartersOnce();
     this.modelsFile = openModels(locations);
     this.environmentProfiles = profilesFromEnvironment(environment);
     this.credentials = new Credentials(environment, () => this.profiles());
@@ -134,7 +139,21 @@ export class Settings {
     throw new AppError("model_gone", message);
   }
 
+  /** All that says what br0agent does. */
+  ownFiles(): string[] {
+    const { configFile, modelsFile } = this.locations;
+    const { projects, agentTypes, configAtStart } = this;
+    return [
+      configFile,
+      modelsFile,
+      projects.decisions.path,
+      agentTypes.folder,
+      configAtStart.workspace.file,
+    ];
+  }
+
   warnings(): string[] {
-    return [...this.configFile.warnings(), ...this.modelsFile.warnings()];
+    const ofTypes = this.agentTypes.list().flatMap(({ warning }) => warning ?? []);
+    return [...this.configFile.warnings(), ...this.modelsFile.warnings(), ...ofTypes];
   }
 }

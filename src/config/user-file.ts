@@ -5,7 +5,8 @@ import { JsoncError, lineOfPath, parseJsonc } from "../protocol/jsonc.ts";
 import { fingerprint, resolveLinks, statIfPresent } from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
-import { SchemaError } from "../protocol/schema.ts";
+import { formatPath, SchemaError, type ParseOptions } from "../protocol/schema.ts";
+import { didYouMean } from "../protocol/text.ts";
 
 export interface UserFileOptions<Value> {
   path: string;
@@ -19,10 +20,34 @@ interface Parsed<Value> {
 }
 
 /** Some editors save UTF-16 with no mark. JSON begins in ASCII, so a zero byte gives it away. */
-function decodeSaved(bytes: Buffer): string {
+export function decodeSaved(bytes: Buffer): string {
   if (bytes[1] === 0) return readableText(Buffer.concat([Buffer.of(0xff, 0xfe), bytes]));
   if (bytes[0] === 0) return readableText(Buffer.concat([Buffer.of(0xfe, 0xff), bytes]));
   return readableText(bytes);
+}
+
+export function warnOfUnknownKeys(warn: (message: string) => void): ParseOptions {
+  return {
+    onUnknownKey(path, knownKeys) {
+      const guess = didYouMean(String(path.at(-1)), knownKeys);
+      warn(`the key ${formatPath(path)} is unknown and has no effect${guess || "."}`);
+    },
+  };
+}
+
+/** Throws, with the path, the line and the cause, for a text that is not valid. */
+export function checkSaved<Value>(options: UserFileOptions<Value>, text: string): Parsed<Value> {
+  const { path, errorCode } = options;
+  const warnings: string[] = [];
+  const warn = (message: string): void => void warnings.push(`${path}: ${message}`);
+  try {
+    return { value: options.parse(parseJsonc(text), warn), warnings };
+  } catch (error) {
+    if (!(error instanceof JsoncError || error instanceof SchemaError)) throw error;
+    const line = error instanceof JsoncError ? error.line : lineOfPath(text, error.path);
+    const cause = error.message.endsWith("?") ? error.message : `${error.message}.`;
+    throw new AppError(errorCode, `${path}, line ${line}: ${cause}`, { line });
+  }
 }
 
 export class UserFile<Value> {
@@ -35,7 +60,7 @@ export class UserFile<Value> {
   constructor(private readonly options: UserFileOptions<Value>) {
     this.path = options.path;
     this.seen = fingerprint(statIfPresent(this.path));
-    this.good = this.check(decodeSaved(readFileSync(this.path)));
+    this.good = checkSaved(this.options, decodeSaved(readFileSync(this.path)));
   }
 
   /** The file's value, or the last good one while the file is broken. */
@@ -44,7 +69,7 @@ export class UserFile<Value> {
       const now = fingerprint(statIfPresent(this.path));
       if (now === this.seen) return this.good.value;
       this.seen = now;
-      this.good = this.check(decodeSaved(readFileSync(this.path)));
+      this.good = checkSaved(this.options, decodeSaved(readFileSync(this.path)));
       this.problem = undefined;
     } catch (error) {
       this.problem = `${toAppError(error).message} The last good copy is still in use.`;
@@ -77,20 +102,7 @@ export class UserFile<Value> {
 
   /** Stores the text byte for byte, if it is valid. */
   save(text: string): void {
-    this.check(text);
+    checkSaved(this.options, text);
     replacePrivateFile(resolveLinks(this.path), text);
-  }
-
-  private check(text: string): Parsed<Value> {
-    const warnings: string[] = [];
-    const warn = (message: string): void => void warnings.push(`${this.path}: ${message}`);
-    try {
-      return { value: this.options.parse(parseJsonc(text), warn), warnings };
-    } catch (error) {
-      if (!(error instanceof JsoncError || error instanceof SchemaError)) throw error;
-      const line = error instanceof JsoncError ? error.line : lineOfPath(text, error.path);
-      const cause = error.message.endsWith("?") ? error.message : `${error.message}.`;
-      throw new AppError(this.options.errorCode, `${this.path}, line ${line}: ${cause}`, { line });
-    }
   }
 }

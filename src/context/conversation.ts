@@ -39,6 +39,7 @@ export class Conversation {
   private run: { start: LogRecord<"run_start">; command?: string } | undefined;
   private reply: OpenReply | undefined;
   private batch = 0;
+  private isHandedOver = false;
 
   get view(): View {
     return (this.currentView ??= new View(this.groups, this.edits));
@@ -57,6 +58,20 @@ export class Conversation {
   /** The calls of the open reply that have no result yet. */
   get openCalls(): LogRecord<"tool_call">[] {
     return this.reply?.openCalls ?? [];
+  }
+
+  /** The seq of the open reply's first record. */
+  get openReplySeq(): number | undefined {
+    return this.reply?.id;
+  }
+
+  /** What has been applied so far is a parent's, and the next prompt must leave all of it as it is. */
+  handOver(): void {
+    this.closeReply();
+    this.run = undefined;
+    this.waiting.clear();
+    this.batch++;
+    this.isHandedOver = true;
   }
 
   /** The view as it would be after one more edit. */
@@ -189,8 +204,9 @@ export class Conversation {
     if (prompt?.isCommand) return;
     const last = this.groups.at(-1);
     if (prompt) {
-      this.dropMedia();
-      this.addPrompt("prompt", start.promptSeq, prompt);
+      if (!this.isHandedOver) this.dropMedia();
+      this.addPrompt(this.isHandedOver ? "steer" : "prompt", start.promptSeq, prompt);
+      this.isHandedOver = false;
     } else if (last?.kind !== "reply" && last?.batch === this.batch) {
       this.say({ kind: "note", id: start.seq, text: CARRY_ON });
     }

@@ -4,6 +4,7 @@ import type { Config } from "../config/config.ts";
 import { repositoryRoot } from "../platform/paths.ts";
 import { defaultShell, shellName } from "../platform/shell.ts";
 import { readableText } from "../platform/text-encoding.ts";
+import type { Charter } from "../protocol/agents.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { MODE, TOOL, type Mode } from "../protocol/names.ts";
 import type { Place } from "./rules.ts";
@@ -31,6 +32,10 @@ const TOOL_GROUND_RULES =
 
 const OFFER_THE_PLAN = `When the plan is ready, offer it by calling ${TOOL.planExit} {"plan": "<Markdown>"}.`;
 
+const AS_SUB_AGENT =
+  "You are a sub-agent: another agent has given you one task, and nobody can answer a question. " +
+  "Your last reply is all that it will see, so make that a short, complete report.";
+
 export interface Situation extends Place {
   mode: Mode;
   toolNames: readonly string[];
@@ -38,6 +43,7 @@ export interface Situation extends Place {
   deferred: readonly string[];
   config: Config;
   startedAt: number;
+  charter?: Charter;
 }
 
 export function describeSystem(shell: string | undefined, platform = process.platform): string {
@@ -69,12 +75,16 @@ function readWorkingMethod(file: string): string {
 }
 
 export function buildInstructions(situation: Situation): string {
-  const { mode, config, toolNames, deferred } = situation;
-  const parts = [ROLES[mode]];
+  const { mode, config, toolNames, deferred, charter } = situation;
+  const parts = [charter ? `${ROLES.work} ${AS_SUB_AGENT}` : ROLES[mode]];
+  if (charter && mode === MODE.plan) parts.push("You can read the project, but not change it.");
   const canOffer = [...toolNames, ...deferred].includes(TOOL.planExit);
   if (mode === MODE.plan && canOffer) parts.push(OFFER_THE_PLAN);
   if (mode !== MODE.chat) parts.push(TOOL_GROUND_RULES, describePlace(situation));
-  if (mode === MODE.work) parts.push(readWorkingMethod(config.agent.systemPromptPath));
+  const isWorking = mode === MODE.work && (!charter || toolNames.includes(TOOL.strReplace));
+  if (isWorking) parts.push(readWorkingMethod(config.agent.systemPromptPath));
+  if (charter?.paths) parts.push(`You may edit only: ${charter.paths.join(", ")}`);
+  if (charter?.prompt) parts.push(charter.prompt);
   return parts.join("\n\n");
 }
 

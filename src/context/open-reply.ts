@@ -20,7 +20,7 @@ export class OpenReply {
   private readonly results = new Map<string, LogRecord<"tool_result">>();
 
   constructor(
-    private readonly id: number,
+    readonly id: number,
     readonly round: number,
     private readonly modelKey: string,
   ) {}

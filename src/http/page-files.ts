@@ -1,5 +1,5 @@
 // Serves the page. Only the files named here exist, so no address can reach any other.
-import { promises as fs } from "node:fs";
+import { existsSync, promises as fs } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { packageFile } from "../platform/package.ts";
 import { AppError } from "../protocol/errors.ts";
@@ -20,8 +20,15 @@ const FILES = new Map([
   ["/common.js", { file: "dist/web/common.js", type: SCRIPT }],
 ]);
 
+/** The build names the parts of the script that are fetched apart. */
+function partAt(path: string): { file: string; type: string } | undefined {
+  const file = `dist/web${path}`;
+  const isPart = /^\/part-\w{8}\.js$/.test(path) && existsSync(packageFile(file));
+  return isPart ? { file, type: SCRIPT } : undefined;
+}
+
 export async function servePageFile(path: string, response: ServerResponse): Promise<void> {
-  const entry = FILES.get(path);
+  const entry = FILES.get(path) ?? partAt(path);
   if (!entry) {
     throw new AppError("not_found", "There is nothing at this address; the page is at /.");
   }

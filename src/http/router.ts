@@ -6,6 +6,7 @@ import * as guards from "./guards.ts";
 import { readJsonBody, sendJson } from "./json-body.ts";
 import { servePageFile } from "./page-files.ts";
 import { checkInput, type Route, type ServerContext } from "./route.ts";
+import { agentRoutes } from "./routes/agents.ts";
 import { chatRoutes } from "./routes/chat.ts";
 import { contextRoutes } from "./routes/context.ts";
 import { fileRoutes } from "./routes/files.ts";
@@ -23,6 +24,7 @@ const ROUTES = [
   ...instanceRoutes,
   ...settingsRoutes,
   ...setupRoutes,
+  ...agentRoutes,
   ...chatRoutes,
   ...sessionRoutes,
   ...contextRoutes,

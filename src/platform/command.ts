@@ -265,7 +265,7 @@ export function runShellCommand(request: ProgramRequest & ShellCommand): Promise
 export function endCommands(owner?: string): void {
   if (commandCount === 0) return;
   for (const [pid, groupOwner] of groups) {
-    if (owner === undefined || owner === groupOwner) killGroup(pid);
+    if (owner === undefined || `${groupOwner}/`.startsWith(`${owner}/`)) killGroup(pid);
   }
   killMarked(owner === undefined ? `${ownIdentity()}/` : `${ownIdentity()}/${owner}/`);
 }

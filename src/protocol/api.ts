@@ -7,7 +7,6 @@ import {
   stopReasonSchema,
   taskSchema,
   thinkingLevelSchema,
-  usageSchema,
 } from "./records.ts";
 import {
   anyObject,
@@ -21,6 +20,7 @@ import {
   string,
   type Infer,
 } from "./schema.ts";
+import { usageSchema } from "./usage.ts";
 
 export const sessionViewSchema = object({
   id: string(),
@@ -38,6 +38,11 @@ export const sessionViewSchema = object({
   pinned: boolean(),
   needsConfirmation: boolean(),
   forkedFrom: optional(string()),
+  agentCount: integer(),
+  /** A sub-agent has these three. */
+  chatId: optional(string()),
+  parentId: optional(string()),
+  agentType: optional(string()),
   learnedWindow: optional(learnedWindowSchema),
   lastSeq: integer(),
   createdAt: number(),

@@ -28,7 +28,14 @@ const questionFields = {
 const questionSchema = object(questionFields);
 export type Question = Infer<typeof questionSchema>;
 
-export const askSchema = object({ askId: string(), callId: string(), ...questionFields });
+export const askSchema = object({
+  askId: string(),
+  callId: string(),
+  ...questionFields,
+  /** In a chat, these name the sub-agent that is asking. */
+  agentId: optional(string()),
+  agentType: optional(string()),
+});
 export type Ask = Infer<typeof askSchema>;
 
 export const answerFields = { askId: string(), answer: string(), note: optional(string()) };

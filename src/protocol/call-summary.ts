@@ -21,11 +21,29 @@ const VERBS = new Map<string, string>([
   [TOOL.screenshot, "Screenshot"],
   [TOOL.terminal, "Terminal"],
   [TOOL.repl, "Evaluate"],
+  [TOOL.agentSpawn, "Delegate"],
+  [TOOL.agentStatus, "Check on sub-agents"],
+  [TOOL.agentMessage, "Message"],
+  [TOOL.agentWait, "Wait for sub-agents"],
+  [TOOL.agentStop, "Stop sub-agent"],
+  [TOOL.board, "Board"],
+  [TOOL.reserveFiles, "Reserve files"],
   [TOOL.askUser, "Ask"],
   [TOOL.planExit, "Offer the plan"],
 ]);
 
-const SUBJECTS = ["command", "pattern", "path", "question", "id", "url", "code", "key"];
+const SUBJECTS = [
+  "command",
+  "pattern",
+  "path",
+  "question",
+  "task",
+  "message",
+  "id",
+  "url",
+  "code",
+  "key",
+];
 const PATCHED_PATH = /^(?:\*{3} \w+ File: |--- a\/|\+{3} (?!\/dev\/null)(?:b\/)?)([^\t\r\n]+)/gm;
 const MAX_TARGET_LENGTH = 200;
 const READING_TOOLS: readonly string[] = [TOOL.readFile, TOOL.listDir, TOOL.findFiles, TOOL.grep];
@@ -57,7 +75,7 @@ export function summarizeCall(called: string, given: JsonObject): { verb: string
   if (name === TOOL.applyPatch) return { verb, target: patchedPaths(text("patch")) };
   const subject = SUBJECTS.map(text).find(Boolean) ?? `${text("op")} ${text("query")}`;
   const whole = text("symbol") ? `${text("symbol")} in ${subject}` : subject;
-  const outcome = text("to") || text("new_name");
+  const outcome = text("to") || text("new_name") || text("agentType");
   const target = outcome ? `${whole} → ${outcome}` : whole;
   return { verb: oneLine(verb), target: clip(oneLine(target), MAX_TARGET_LENGTH) };
 }

@@ -14,6 +14,8 @@ export const SLASH_COMMANDS = {
   changes: { summary: "Show what has changed" },
   context: { summary: "Show what the model sees" },
   processes: { summary: "Show the background commands" },
+  board: { summary: "Show the team's board" },
+  agents: { summary: "Show the sub-agents' definitions and runs" },
   compact: { summary: "Compact the conversation now" },
   undo: { summary: "Undo the last turn" },
   redo: { summary: "Take back the last undo" },

@@ -1,11 +1,5 @@
 // What the server and the page share of a session's context. docs/context.md is the reference.
-import {
-  contextModeSchema,
-  usageSchema,
-  type Entry,
-  type LearnedWindow,
-  type LogRecord,
-} from "./records.ts";
+import { contextModeSchema, type Entry, type LearnedWindow, type LogRecord } from "./records.ts";
 import {
   anyObject,
   array,
@@ -20,6 +14,7 @@ import {
   type Schema,
 } from "./schema.ts";
 import { formatTokens } from "./text.ts";
+import { usageSchema } from "./usage.ts";
 
 /** A profile's window, or the smaller one that its backend has been found to have. */
 export function windowOf(

@@ -19,11 +19,19 @@ export const TOOL = {
   backgroundKill: "bg_kill",
   webfetch: "webfetch",
   screenshot: "screenshot",
+  agentSpawn: "agent_spawn",
+  // From here on they are deferred.
   planExit: "plan_exit",
   applyPatch: "apply_patch",
   terminal: "pty",
   repl: "repl",
   lsp: "lsp",
+  agentStatus: "agent_status",
+  agentMessage: "agent_message",
+  agentWait: "agent_wait",
+  agentStop: "agent_stop",
+  board: "board",
+  reserveFiles: "reserve_files",
 } as const;
 export type ToolName = (typeof TOOL)[keyof typeof TOOL];
 
@@ -47,8 +55,13 @@ export const MODE_TOOLS: Readonly<Record<Mode, readonly ToolName[]>> = {
     TOOL.useTool,
     TOOL.askUser,
     TOOL.webfetch,
+    TOOL.agentSpawn,
     TOOL.planExit,
     TOOL.lsp,
+    TOOL.agentStatus,
+    TOOL.agentMessage,
+    TOOL.agentWait,
+    TOOL.agentStop,
   ],
   chat: [],
 };

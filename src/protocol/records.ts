@@ -1,4 +1,11 @@
 // What a session's log holds, and the events made from it. docs/sessions.md is the reference.
+import {
+  agentChangeSchema,
+  boardNoteFields,
+  charterSchema,
+  tallyFields,
+  tallySchema,
+} from "./agents.ts";
 import { answerFields, approvalLevelSchema, askSchema } from "./asks.ts";
 import { MODE } from "./names.ts";
 import {
@@ -17,6 +24,7 @@ import {
   type Infer,
   type Schema,
 } from "./schema.ts";
+import { tokenCounts, usageSchema } from "./usage.ts";
 
 export const LOG_VERSION = 1;
 
@@ -31,34 +39,17 @@ export const stopReasonSchema = oneOf([
 ]);
 export type StopReason = Infer<typeof stopReasonSchema>;
 
-export const taskStatusSchema = oneOf(["pending", "in_progress", "done", "dropped"]);
+export const prioritySchema = oneOf(["high", "normal", "low"]);
 export const taskSchema = object({
   id: string(),
   title: string(),
-  status: taskStatusSchema,
+  status: oneOf(["backlog", "pending", "in_progress", "blocked", "done", "dropped"]),
   dependsOn: array(string()),
+  priority: optional(prioritySchema),
+  parent: optional(string()),
+  worker: optional(string()),
 });
 export type Task = Infer<typeof taskSchema>;
-
-const tokenCounts = {
-  input: number(),
-  cachedInput: number(),
-  output: number(),
-  cost: optional(number()),
-};
-export const usageSchema = object(tokenCounts);
-/** `input` includes `cachedInput`; `output` includes reasoning. `cost` is in dollars. */
-export type Usage = Infer<typeof usageSchema>;
-export const NO_USAGE: Usage = { input: 0, cachedInput: 0, output: 0 };
-
-export function addUsage(first: Usage, second: Usage): Usage {
-  return {
-    input: first.input + second.input,
-    cachedInput: first.cachedInput + second.cachedInput,
-    output: first.output + second.output,
-    cost: second.cost === undefined ? first.cost : (first.cost ?? 0) + second.cost,
-  };
-}
 
 const mediaSchema = object({ mediaType: string(), base64: string() });
 export type Media = Infer<typeof mediaSchema>;
@@ -134,6 +125,8 @@ const FIELDS = {
     mode: modeSchema,
     modelKey: string(),
     needsConfirmation: optional(boolean()),
+    /** Only a sub-agent has one. */
+    charter: optional(charterSchema),
   }),
   prefix: object({
     mode: modeSchema,
@@ -163,6 +156,8 @@ const FIELDS = {
     /** The text is a command that the user runs, and no model is asked. */
     isCommand: optional(boolean()),
     steer: optional(boolean()),
+    /** It is br0agent's own, and brings the reports of sub-agents. Clients see it as a divider. */
+    results: optional(tallySchema),
   }),
   prompt_edit: object({ promptSeq: integer(), ...wordsFields, steer: optional(boolean()) }),
   prompt_withdrawn: object({ promptSeq: integer() }),
@@ -170,7 +165,7 @@ const FIELDS = {
   steer: object({ promptSeq: integer(), round, ...wordsFields }),
   /** What br0agent itself tells the model. */
   note: object({
-    kind: oneOf(["rules", "changes", "repeating"]),
+    kind: oneOf(["rules", "changes", "repeating", "agents"]),
     text: string(),
     paths: array(string()),
   }),
@@ -244,7 +239,9 @@ const FIELDS = {
   }),
   ask: askSchema,
   /** With a mode, the run goes on in that one. */
-  answer: object({ ...answerFields, mode: optional(modeSchema) }),
+  answer: object({ ...answerFields, mode: optional(modeSchema), agentId: optional(string()) }),
+  agent: agentChangeSchema,
+  board_note: object(boardNoteFields),
   usage: object({
     round,
     ...tokenCounts,
@@ -262,6 +259,8 @@ const FIELDS = {
     damagedLines: optional(integer()),
     /** A notice with a mark is given once. */
     mark: optional(string()),
+    /** The turn that it is about, which may not be the latest. */
+    turn: optional(integer()),
   }),
   rewind: object({
     ...cutFields,
@@ -316,7 +315,16 @@ export function parseRecord(value: unknown): LogRecord | undefined {
 }
 
 type EventType = Exclude<RecordType, "session" | "prefix" | "echo">;
-export type StoredEvent = LogRecord<EventType>;
+
+const resultsSchema = object({
+  seq: integer(),
+  at: number(),
+  kind: oneOf(["agents"]),
+  ...tallyFields,
+  text: string(),
+});
+export type ResultsEvent = { type: "transcript_divider" } & Infer<typeof resultsSchema>;
+export type StoredEvent = LogRecord<EventType> | ResultsEvent;
 
 const LIVE_FIELDS = {
   tool_output: object({ id: string(), text: string(), replaces: optional(boolean()) }),
@@ -339,6 +347,10 @@ export function toEvent(record: LogRecord): StoredEvent | undefined {
   if (record.type === "session" || record.type === "prefix" || record.type === "echo") {
     return undefined;
   }
+  if (record.type === "prompt" && record.results) {
+    const { seq, at, results, context: text = "" } = record;
+    return { seq, at, type: "transcript_divider", kind: "agents", ...results, text };
+  }
   if (record.type === "tool_result") return { ...record, media: undefined, seen: undefined };
   if (record.type === "usage") return { ...record, estimate: undefined };
   if (record.type === "done") return { ...record, gone: undefined };
@@ -359,6 +371,8 @@ export function parseEvent(value: unknown): SessionEvent | undefined {
     const fields = tryParse(schema, value);
     return fields && ({ type: value.type, ...fields } as LiveEvent);
   }
+  const results = value.type === "transcript_divider" && tryParse(resultsSchema, value);
+  if (results) return { type: "transcript_divider", ...results };
   const record = parseRecord({ seq: 0, at: 0, ...value });
   const event = record && toEvent(record);
   if (!event || value.seq !== undefined) return event;

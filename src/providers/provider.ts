@@ -1,8 +1,9 @@
 // The one interface that every wire format implements.
 import type { ResolvedCredentials } from "../config/credentials.ts";
 import type { Profile } from "../config/models.ts";
-import type { Media, ReplyPart, ToolSpec, Usage } from "../protocol/records.ts";
+import type { Media, ReplyPart, ToolSpec } from "../protocol/records.ts";
 import type { JsonObject } from "../protocol/schema.ts";
+import type { Usage } from "../protocol/usage.ts";
 
 export interface Reasoning {
   text: string;

@@ -14,6 +14,7 @@ export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
  */
 export function portable(record: LogRecord): LogRecord | undefined {
   switch (record.type) {
+    case "agent":
     case "answer":
     case "ask":
     case "prefix":

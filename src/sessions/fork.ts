@@ -5,12 +5,19 @@ import type { Session } from "./session.ts";
 import { MAX_TITLE_LENGTH } from "./state.ts";
 import type { SessionStore } from "./store.ts";
 
+/** A copy of a session neither has sub-agents nor is one. Their reports stay. */
+export function withoutTeam(record: LogRecord): LogRecord | undefined {
+  if (record.type === "agent" || ("agentId" in record && record.agentId)) return undefined;
+  return record.type === "session" ? { ...record, charter: undefined } : record;
+}
+
 /** The log as it stood before a cut, or else before the run that is still going on. */
 export async function* recordsBefore(session: Session, cut?: Cut): AsyncGenerator<LogRecord> {
   const end = cut ?? session.state.run?.cut;
   for await (const record of session.log.forwards(0, session.log.offset)) {
     if (end && record.seq >= end.startSeq) return;
-    if (!end || !isCutBy(end, record)) yield record;
+    const copy = withoutTeam(record);
+    if (copy && (!end || !isCutBy(end, record))) yield copy;
   }
 }
 

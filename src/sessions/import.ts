@@ -117,7 +117,7 @@ class Importer {
       folders: header.folders.map(withoutHost),
       primary: withoutHost(header.primary),
     };
-    return { header: { ...header, ...place }, records: whole };
+    return { header: { ...header, ...place, charter: undefined }, records: whole };
   }
 
   private async place(id: string, incoming: Incoming, forkedFrom?: string): Promise<void> {

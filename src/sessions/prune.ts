@@ -19,6 +19,9 @@ function withoutBody(record: LogRecord): LogRecord {
       return { ...record, text: "", context: undefined, media: undefined };
     case "transcript_divider":
       return { ...record, summary: undefined, recap: undefined };
+    case "agent":
+      return record.origin ? { ...record, origin: { ...record.origin, task: "" } } : record;
+    case "board_note":
     case "note":
     case "context_edit":
     case "token":
@@ -29,8 +32,8 @@ function withoutBody(record: LogRecord): LogRecord {
     case "tool_call":
       return { ...record, args: {}, rawArgs: undefined };
     case "ask": {
-      const { seq, at, type, askId, callId, kind } = record;
-      return { seq, at, type, askId, callId, kind, question: "", options: [] };
+      const { seq, at, type, askId, callId, kind, agentId } = record;
+      return { seq, at, type, askId, callId, kind, agentId, question: "", options: [] };
     }
     case "answer":
       return { ...record, answer: "", note: undefined };

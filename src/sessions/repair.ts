@@ -1,6 +1,7 @@
 // The records that close what a crash left open, and that report damage to the log.
 import type { Entry } from "../protocol/records.ts";
 import { plural } from "../protocol/text.ts";
+import { needsProcess } from "./members.ts";
 import { hasWork, type SessionState } from "./state.ts";
 
 const UNKNOWN_OUTCOME =
@@ -32,6 +33,10 @@ function closeRun(state: SessionState): Entry[] {
   ];
 }
 
+function closeAgents({ agents }: SessionState): Entry[] {
+  return agents.filter(needsProcess).map(({ id }) => ({ type: "agent", id, state: "interrupted" }));
+}
+
 function reportDamage({ damagedLines, reportedDamagedLines }: SessionState): Entry[] {
   if (damagedLines <= reportedDamagedLines) return [];
   const lines = plural(damagedLines - reportedDamagedLines, "damaged line");
@@ -41,5 +46,5 @@ function reportDamage({ damagedLines, reportedDamagedLines }: SessionState): Ent
 
 /** For a session that no process is running. Empty when all is well. */
 export function repairsFor(state: SessionState): Entry[] {
-  return [...reportDamage(state), ...closeRun(state)];
+  return [...reportDamage(state), ...closeAgents(state), ...closeRun(state)];
 }

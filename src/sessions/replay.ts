@@ -60,6 +60,12 @@ const ASIDES = [
   "prompt_withdrawn",
   "context_edit",
   "window",
+  "agent",
+  "ask",
+  "answer",
+  "board_note",
+  "tasks",
+  "session_usage",
   "reason",
   "token",
 ];

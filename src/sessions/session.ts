@@ -41,7 +41,7 @@ export class Session {
     const stats = statSync(file);
     const meta = readMeta(folder, id, stats);
     // Should the log's first line be damaged, an old meta.json still knows the folders.
-    const { folders, primary, modelKey, createdAt, needsConfirmation } =
+    const { folders, primary, modelKey, createdAt, needsConfirmation, charter } =
       meta?.state ?? blankState(id);
     const fromScratch = {
       ...blankState(id),
@@ -50,6 +50,7 @@ export class Session {
       modelKey,
       createdAt,
       needsConfirmation,
+      charter,
     };
     this.state = meta?.isCurrent ? meta.state : fromScratch;
     this.metaBytes = meta?.isCurrent ? meta.logBytes : undefined;

@@ -1,20 +1,18 @@
 // The small projection of a log: enough to list a session, and to know what is unfinished in it.
+import { boardNoteFields, charterSchema, memberSchema } from "../protocol/agents.ts";
 import type { SessionView } from "../protocol/api.ts";
 import { answeredSchema, approvalLevelSchema, askSchema } from "../protocol/asks.ts";
 import {
-  addUsage,
   attachmentSchema,
   cutFields,
   cutSchema,
   learnedWindowSchema,
   modeSchema,
-  NO_USAGE,
   runPlanSchema,
   stopReasonSchema,
   taskSchema,
   thinkingLevelSchema,
   titleSourceSchema,
-  usageSchema,
   type LogRecord,
 } from "../protocol/records.ts";
 import {
@@ -25,9 +23,12 @@ import {
   object,
   optional,
   string,
+  withDefault,
   type Infer,
 } from "../protocol/schema.ts";
 import { clip, oneLine } from "../protocol/text.ts";
+import { addUsage, NO_USAGE, usageSchema } from "../protocol/usage.ts";
+import { isLive, withAsk, withChange } from "./members.ts";
 
 const openRunSchema = object({
   promptSeq: integer(),
@@ -42,6 +43,7 @@ const openRunSchema = object({
   ask: optional(askSchema),
   /** Those for the calls that have no result yet. */
   answers: array(answeredSchema),
+  problem: optional(string()),
 });
 
 export const stateSchema = object({
@@ -65,13 +67,18 @@ export const stateSchema = object({
   /** Prompts that were accepted and have not started. */
   queue: array(runPlanSchema),
   run: optional(openRunSchema),
-  lastRun: optional(object({ promptSeq: integer(), reason: stopReasonSchema })),
+  lastRun: optional(
+    object({ promptSeq: integer(), reason: stopReasonSchema, problem: optional(string()) }),
+  ),
   turnCount: integer(),
   rewinds: array(object({ ...cutFields, seq: integer() })),
   usage: usageSchema,
   learnedWindow: optional(learnedWindowSchema),
   tasks: array(taskSchema),
   attachments: array(attachmentSchema),
+  charter: optional(charterSchema),
+  agents: withDefault(array(memberSchema), []),
+  boardNotes: withDefault(array(object({ seq: integer(), ...boardNoteFields })), []),
   damagedLines: integer(),
   reportedDamagedLines: integer(),
 });
@@ -97,12 +104,15 @@ export function blankState(id: string): SessionState {
     usage: NO_USAGE,
     tasks: [],
     attachments: [],
+    agents: [],
+    boardNotes: [],
     damagedLines: 0,
     reportedDamagedLines: 0,
   };
 }
 
 export const MAX_TITLE_LENGTH = 200;
+const KEPT_BOARD_NOTES = 50;
 const FIRST_WORDS_LENGTH = 60;
 
 function firstWords(prompt: string): string {
@@ -168,7 +178,8 @@ function afterDone(state: SessionState, record: LogRecord<"done">): Partial<Sess
   const { promptSeq, reason } = record;
   const queue = queueWithout(state, promptSeq);
   const neverStarted = state.run?.promptSeq !== promptSeq;
-  return neverStarted ? { queue } : { run: undefined, lastRun: { promptSeq, reason } };
+  const lastRun = { promptSeq, reason, problem: state.run?.problem };
+  return neverStarted ? { queue } : { run: undefined, lastRun };
 }
 
 function changesFrom(state: SessionState, record: LogRecord): Partial<SessionState> {
@@ -176,8 +187,17 @@ function changesFrom(state: SessionState, record: LogRecord): Partial<SessionSta
   switch (record.type) {
     case "session": {
       const { version: logVersion, folders, primary, mode, modelKey, at: createdAt } = record;
-      const { needsConfirmation = false } = record;
-      return { logVersion, folders, primary, mode, modelKey, createdAt, needsConfirmation };
+      const { needsConfirmation = false, charter } = record;
+      return {
+        logVersion,
+        folders,
+        primary,
+        mode,
+        modelKey,
+        createdAt,
+        needsConfirmation,
+        charter,
+      };
     }
     case "settings":
       return afterSettings(record);
@@ -204,10 +224,24 @@ function changesFrom(state: SessionState, record: LogRecord): Partial<SessionSta
       return afterResult(state, record);
     case "ask": {
       const { seq: _seq, at: _at, type: _type, ...ask } = record;
+      if (ask.agentId) return { agents: withAsk(state.agents, ask.agentId, ask) };
       return { run: run && { ...run, ask } };
     }
     case "answer":
-      return afterAnswer(state, record);
+      return record.agentId
+        ? { agents: withAsk(state.agents, record.agentId) }
+        : afterAnswer(state, record);
+    case "agent":
+      return {
+        agents: withChange(state.agents, record),
+        turnCount: Math.max(state.turnCount, record.turn ?? 0),
+      };
+    case "board_note": {
+      const { seq, by, text } = record;
+      return { boardNotes: [...state.boardNotes, { seq, by, text }].slice(-KEPT_BOARD_NOTES) };
+    }
+    case "error":
+      return { run: run && { ...run, problem: record.message } };
     case "usage":
       return { usage: addUsage(state.usage, record) };
     case "transcript_divider":
@@ -249,9 +283,14 @@ export function hasWork({ run, queue, lastRun }: SessionState): boolean {
   return run !== undefined || (queue.length > 0 && lastRun?.reason !== "interrupted");
 }
 
+export function isInTeam({ charter, agents }: SessionState): boolean {
+  return charter !== undefined || agents.length > 0;
+}
+
 export function viewOf(state: SessionState, hasWriter: () => boolean): SessionView {
   const { id, title, folders, primary, mode, modelKey, lastSeq, createdAt, updatedAt } = state;
-  const pendingAsk = state.run?.ask;
+  const pendingAsk = state.run?.ask ?? state.agents.find(({ ask }) => ask)?.ask;
+  const { chatId, parentId, agentType } = state.charter ?? {};
   function whenBusy(): SessionView["state"] {
     if (pendingAsk) return "waiting";
     return hasWriter() ? "running" : "interrupted";
@@ -265,10 +304,14 @@ export function viewOf(state: SessionState, hasWriter: () => boolean): SessionVi
     pinned,
     needsConfirmation,
     forkedFrom,
+    agentCount: state.agents.length,
+    chatId,
+    parentId,
+    agentType,
     learnedWindow,
     thinking,
     approvalLevel: state.approvalLevel ?? "none",
     pendingAsk,
-    state: hasWork(state) ? whenBusy() : whenQuiet,
+    state: hasWork(state) || state.agents.some(isLive) ? whenBusy() : whenQuiet,
   };
 }

@@ -39,13 +39,13 @@ export class SessionStore {
     return this.statLog(id) !== undefined;
   }
 
-  create(options: NewSession): Session {
-    const id = this.newId();
+  create(options: NewSession, start?: { id: string; records: LogRecord[] }): Session {
+    const { id = this.newId(), records = [] } = start ?? {};
     const folder = join(this.folder, id);
     const at = Date.now();
     const header: LogRecord = { seq: 0, at, type: "session", version: LOG_VERSION, ...options };
-    const bytes = encodeRecords([header]);
-    const state = applyRecord(blankState(id), header);
+    const bytes = encodeRecords([header, ...records]);
+    const state = [header, ...records].reduce(applyRecord, blankState(id));
     disk.makePrivateFolder(folder);
     try {
       disk.replacePrivateFile(join(folder, LOG_FILE), bytes.toString());
@@ -89,7 +89,7 @@ export class SessionStore {
     return session;
   }
 
-  /** Latest first. One session that cannot be read never hides the others. */
+  /** The chats, latest first, without their sub-agents. One session that cannot be read never hides the others. */
   async list(): Promise<SessionList> {
     const sessions: SessionView[] = [];
     let warning: string | undefined;
@@ -98,7 +98,7 @@ export class SessionStore {
       if (index % LISTED_PER_TURN === LISTED_PER_TURN - 1) await sleep(0);
       try {
         const view = await this.describe(id);
-        if (view) sessions.push(view);
+        if (view && !view.chatId) sessions.push(view);
       } catch (error) {
         warning = toAppError(error).message;
       }

@@ -36,10 +36,15 @@ export class Timeline {
     if (record.type === "run_start" && record.turn !== current?.turn) {
       const { turn, promptSeq, seq: startSeq } = record;
       this.turns.push({ turn, promptSeq, fromSeq: promptSeq, startSeq, tasks: this.tasks });
+    } else if (record.type === "agent" && (record.turn ?? 0) > (current?.turn ?? 0)) {
+      // The user has set a sub-agent to work outside any run of the chat.
+      const { turn = 0, seq } = record;
+      this.turns.push({ turn, promptSeq: seq, fromSeq: seq, startSeq: seq, tasks: this.tasks });
     } else if (record.type === "tasks") {
       this.tasks = record.tasks;
     } else if (record.type === "notice") {
-      if (record.code === "snapshot_failed" && current) current.failure = record.text;
+      const concerned = this.turns.findLast(({ turn }) => turn === record.turn) ?? current;
+      if (record.code === "snapshot_failed" && concerned) concerned.failure = record.text;
       if (record.code === "undo_gaps") this.lastCoverageNotice = record.text;
     } else if (record.type === "rewind" || record.type === "restore") {
       this.addReversal(record);

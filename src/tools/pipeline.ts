@@ -4,6 +4,7 @@ import { randomName } from "../platform/atomic-file.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { meantCall, summarizeCall } from "../protocol/call-summary.ts";
 import { toAppError } from "../protocol/errors.ts";
+import { MODE_TOOLS } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
 import { isObject, type JsonObject } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
@@ -50,9 +51,11 @@ function availableTool({ name }: PendingCall, { tools, mode, config }: Workbench
   const offered = tools.map((candidate) => candidate.name).join(", ");
   const choices = offered ? `The tools are: ${offered}.` : "Answer without tools.";
   if (!findTool(name)) throw new ToolError(`There is no tool "${clip(name, 80)}". ${choices}`);
-  const why = isDisabled(name, config)
-    ? "is turned off by the user"
+  const isInMode = MODE_TOOLS[mode].some((one) => one === name);
+  const limit = isInMode
+    ? "is not among this agent's tools (policy_violation)"
     : `is not available in ${mode} mode`;
+  const why = isDisabled(name, config) ? "is turned off by the user" : limit;
   throw new ToolError(`${name} ${why}. ${choices}`);
 }
 

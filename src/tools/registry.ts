@@ -1,9 +1,12 @@
 // Every tool is registered here.
 import type { Config } from "../config/config.ts";
-import { MODE_TOOLS, TOOL, type Mode, type ToolName } from "../protocol/names.ts";
+import { MODE_TOOLS, TOOL, TOOL_NAMES, type Mode, type ToolName } from "../protocol/names.ts";
+import { agentMessage, agentSpawn, agentStatus, agentStop, agentWait } from "./agents.ts";
+import { reserveFiles } from "./agents.ts";
 import { applyPatch } from "./apply-patch.ts";
 import { askUser } from "./ask-user.ts";
 import { backgroundKill, backgroundStart, backgroundStatus } from "./background.ts";
+import { board } from "./board.ts";
 import { ctx } from "./ctx.ts";
 import { directoryOperate } from "./directory-operate.ts";
 import { findFiles } from "./find-files.ts";
@@ -43,21 +46,22 @@ const TOOLS: Record<ToolName, Tool> = {
   bg_kill: backgroundKill,
   webfetch,
   screenshot,
+  agent_spawn: agentSpawn,
   plan_exit: planExit,
   apply_patch: applyPatch,
   pty: terminal,
   repl,
   lsp,
+  agent_status: agentStatus,
+  agent_message: agentMessage,
+  agent_wait: agentWait,
+  agent_stop: agentStop,
+  board,
+  reserve_files: reserveFiles,
 };
 
-/** A request only names these, whatever its window. */
-const DEFERRED_TOOLS: readonly string[] = [
-  TOOL.planExit,
-  TOOL.applyPatch,
-  TOOL.terminal,
-  TOOL.repl,
-  TOOL.lsp,
-];
+/** A request only names these, whatever its window. They come last among the names. */
+const DEFERRED_TOOLS: readonly string[] = TOOL_NAMES.slice(TOOL_NAMES.indexOf(TOOL.planExit));
 
 /** In a window of this size or less, only the tools that nearly every task needs are sent. */
 const LEAN_WINDOW = 16_384;

@@ -14,6 +14,7 @@ import type { CodeIntelligence } from "./code-intelligence.ts";
 import type { Jobs } from "./commands/jobs.ts";
 import type { ProjectFiles } from "./files/project-files.ts";
 import type { Subject } from "./permissions.ts";
+import type { TeamDesk } from "./team.ts";
 
 /** A call that did not work. Its message tells the model how to do better. */
 export class ToolError extends Error {}
@@ -25,6 +26,9 @@ export interface InnerOutcome {
 
 export interface ToolContext {
   sessionId: string;
+  /** The chat that the session is a sub-agent of, if any. */
+  chatId?: string;
+  team(): Promise<TeamDesk>;
   config: Config;
   locations: Locations;
   ownPorts: ReadonlySet<number>;

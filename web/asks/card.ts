@@ -2,7 +2,7 @@
 import { APPROVAL, type Ask } from "../../src/protocol/asks.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
 import { focusComposer } from "../composer/focus.ts";
-import { button, el, showText, singleClick, whenChanged, type Component } from "../dom.ts";
+import { button, el, fixed, keyedList, showText, singleClick, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
 import type { PageState } from "../state/page-state.ts";
@@ -67,7 +67,11 @@ function approvalControls({ reasons = [], folder, rules }: Ask, reply: Reply): H
 }
 
 function card(page: Page, ask: Ask): HTMLElement {
-  const { sessionId = "" } = page.state;
+  const sessionId = ask.agentId ?? page.state.sessionId ?? "";
+  const agent = page.state.team?.agents.find(({ id }) => id === ask.agentId);
+  const asker = agent
+    ? [el("p", { class: "title meta" }, el("strong", {}, agent.agentType), ` ${agent.task}`)]
+    : [];
   const problem = el("p", { class: "callout error", role: "alert", hidden: "" });
   let isSending = false;
   function reply(answer: string, note?: string): void {
@@ -90,15 +94,27 @@ function card(page: Page, ask: Ask): HTMLElement {
     ...subjectOf(page, ask),
   );
   const controls = isApproval ? approvalControls(ask, reply) : questionControls(ask, reply);
-  const name = isApproval ? "Approval" : "Question";
-  return el("section", { class: "ask", "aria-label": name }, subject, ...controls, problem);
+  const name = (isApproval ? "Approval" : "Question") + (agent ? ` for ${agent.agentType}` : "");
+  return el(
+    "section",
+    { class: "ask", "aria-label": name },
+    ...asker,
+    subject,
+    ...controls,
+    problem,
+  );
 }
 
-export function askCard(page: Page): Component<PageState> {
-  const element = el("div");
-  const show = whenChanged((_askId?: string) => {
-    const ask = page.state.transcript.run?.ask;
-    element.replaceChildren(...(ask ? [card(page, ask)] : []));
-  });
-  return { element, update: ({ transcript }) => show(transcript.run?.ask?.askId) };
+/** The run's own, and those of its sub-agents. */
+export function askCards(page: Page): Component<PageState> {
+  const list = keyedList<Ask>(
+    el("div", { class: "asks" }),
+    ({ askId }) => askId,
+    (ask) => fixed(card(page, ask)),
+  );
+  function update({ transcript, team }: PageState): void {
+    const asks = [transcript.run, ...(team?.agents ?? [])].flatMap((asker) => asker?.ask ?? []);
+    list.update(asks);
+  }
+  return { element: list.element, update };
 }

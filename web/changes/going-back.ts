@@ -29,10 +29,10 @@ function reportRest(page: Page, outcome: Outcome | undefined, choice: ConflictCh
 }
 
 /** Tries with no choice made, and asks for one if the server finds a conflict. */
-function withConflictsAsked(
+export function withConflictsAsked(
   page: Page,
   heading: string,
-  run: (choice: ConflictChoice) => Promise<Outcome>,
+  run: (choice: ConflictChoice) => Promise<Outcome | undefined>,
 ): void {
   page.attempt(async () => {
     try {

@@ -7,7 +7,12 @@ import { button, el, iconButton, setText, showText, whenChanged, type Component 
 import { addModel } from "../models/dialogs.ts";
 import type { Page } from "../page.ts";
 import { choose, stopRun } from "../sessions/run-actions.ts";
-import { currentChoices, hasOpenQuestion, type PageState } from "../state/page-state.ts";
+import {
+  currentChoices,
+  currentSession,
+  hasOpenQuestion,
+  type PageState,
+} from "../state/page-state.ts";
 import { choicesOf, picker } from "../widgets/picker.ts";
 import { acceptFiles, pickFiles } from "./attach.ts";
 import { chips } from "./chips.ts";
@@ -61,6 +66,7 @@ function controls(page: Page, submit: Submit): Component<PageState> {
     model.update([...(models ?? []), ADD_MODEL], choices.modelKey ?? "");
     thinking.update(state);
     approvals.update(APPROVAL_LEVELS, choices.approvalLevel ?? "none");
+    mode.element.hidden = approvals.element.hidden = currentSession(state)?.chatId !== undefined;
     sendButton.disabled = hasOpenQuestion(state);
     const canSteer = isRunning && !sendButton.disabled && !text.startsWith("!");
     showText(

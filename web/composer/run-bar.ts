@@ -2,21 +2,16 @@
 import { summarizeCall } from "../../src/protocol/call-summary.ts";
 import type { Task } from "../../src/protocol/records.ts";
 import { formatBytes, formatCount } from "../../src/protocol/text.ts";
+import { agentDock } from "../agents/dock.ts";
 import { el, icon, setIcon, setText, whenChanged, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import type { PageState } from "../state/page-state.ts";
 import { isDraft, type Transcript } from "../transcript/model.ts";
 import { clockSince } from "../widgets/clock.ts";
+import { TASK_LOOKS } from "../widgets/task-looks.ts";
 import { queue } from "./queue.ts";
 
 const RECENT_ROWS = 100;
-
-const TASK_LOOKS: Record<Task["status"], { icon: string; word: string }> = {
-  pending: { icon: "pending", word: "to do" },
-  in_progress: { icon: "running", word: "in progress" },
-  done: { icon: "ok", word: "done" },
-  dropped: { icon: "dropped", word: "dropped" },
-};
 
 /** The phase is announced to screen readers, and the detail, which changes often, is not. */
 function phaseOf({ rows, run, isCompacting }: Transcript): [phase: string, detail?: string] {
@@ -80,12 +75,15 @@ function planPanel(): Component<readonly Task[]> {
 export function runBar(page: Page): Component<PageState> {
   const waiting = queue(page);
   const plan = planPanel();
+  const agents = agentDock(page);
   const phase = el("span", { role: "status" });
   const detail = el("span", { class: "title" });
   const timer = el("span");
   const mark = icon("running");
   const status = el("div", { class: "status" }, mark, phase, detail, timer);
-  function update({ transcript, connectionProblem }: PageState): void {
+  function update(state: PageState): void {
+    const { transcript, connectionProblem } = state;
+    agents.update(state);
     const [words, more = ""] = connectionProblem ? [""] : phaseOf(transcript);
     plan.update(transcript.tasks);
     waiting.update(transcript.rows);
@@ -95,5 +93,5 @@ export function runBar(page: Page): Component<PageState> {
     status.classList.toggle("idle", words === "");
     clockSince(timer, words ? transcript.run?.stepStartedAt : undefined);
   }
-  return { element: el("div", {}, status, plan.element, waiting.element), update };
+  return { element: el("div", {}, status, plan.element, agents.element, waiting.element), update };
 }

@@ -5,15 +5,15 @@ import { focusComposer, PANEL_OVERLAYS } from "../composer/focus.ts";
 import { button, el } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
-import type { PageState } from "../state/page-state.ts";
+import { isAtWork, type PageState } from "../state/page-state.ts";
 import { ask, dialogHead, openDialog } from "../widgets/dialog.ts";
 import { picker } from "../widgets/picker.ts";
 
 /** A browser lays out a longer text slowly. Copy takes all of it. */
 const MAX_SHOWN_LENGTH = 200_000;
 
-export function isBusy({ transcript }: PageState): boolean {
-  return transcript.run !== undefined || Boolean(transcript.isCompacting);
+export function isBusy({ transcript, team }: PageState): boolean {
+  return Boolean(transcript.run ?? (transcript.isCompacting || team?.agents.some(isAtWork)));
 }
 
 export function compress(page: Page): void {

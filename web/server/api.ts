@@ -1,4 +1,5 @@
 // The page's calls to the server.
+import { definitionListSchema, runListSchema, teamViewSchema } from "../../src/protocol/agents.ts";
 import * as answers from "../../src/protocol/api.ts";
 import type { ApprovalLevel } from "../../src/protocol/asks.ts";
 import {
@@ -28,7 +29,7 @@ import {
   parse,
   string,
 } from "../../src/protocol/schema.ts";
-import { tryParse, tryParseJson, type Schema } from "../../src/protocol/schema.ts";
+import { tryParse, tryParseJson, type Infer, type Schema } from "../../src/protocol/schema.ts";
 import * as setup from "../../src/protocol/setup.ts";
 import { trustViewSchema, type TrustView } from "../../src/protocol/trust.ts";
 
@@ -148,6 +149,7 @@ const savedSchema = object({
   warning: optional(string()),
 });
 
+export type Saved = Infer<typeof savedSchema>;
 export type SettingsFile = "config" | "models/file";
 
 export const api = {
@@ -158,6 +160,19 @@ export const api = {
   trust: (folder: string) => get("trust", trustViewSchema, { folder }),
   decideTrust: ({ folder, config }: TrustView, isTrusted: boolean) =>
     call("POST", "trust", trustViewSchema, { folder, config, isTrusted }),
+
+  team: (id: string) => get(`${session(id)}/agents`, teamViewSchema),
+  regenerate: (id: string, conflicts: ConflictChoice) =>
+    call("POST", `${session(id)}/regenerate`, acceptedSchema, { conflicts }).then(
+      ({ rewind }) => rewind,
+    ),
+  agentRuns: () => get("agents/runs", runListSchema),
+  definitions: () => get("agents", definitionListSchema),
+  saveDefinition: (name: string, text: string, isNew = false) =>
+    call("POST", "agents", definitionListSchema, { name, text, isNew }),
+  removeDefinition: (name: string) =>
+    call("DELETE", withQuery("agents", { name }), definitionListSchema),
+  restoreStarters: () => call("POST", "agents/restore", definitionListSchema, {}),
 
   survey: () => get("setup", setup.surveySchema),
   moreProviders: (signal: AbortSignal) =>
@@ -170,6 +185,7 @@ export const api = {
     call("POST", "setup/window", anyObject, { modelKey, contextLength }),
 
   sessions: () => get("sessions", answers.sessionListSchema),
+  session: (id: string) => get(session(id), answers.sessionViewSchema),
   create: (options: Place & Choices) =>
     call("POST", "sessions", answers.sessionViewSchema, options),
   update: (id: string, change: SessionChange) =>

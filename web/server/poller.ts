@@ -70,7 +70,15 @@ export class Poller {
         () => {},
       ),
     ]);
+    await this.checkSubAgent();
     await this.checkTrust();
+  }
+
+  private async checkSubAgent(): Promise<void> {
+    const { sessionId, sessions, connectionProblem } = this.store.state;
+    if (!sessionId || connectionProblem || sessions?.some(({ id }) => id === sessionId)) return;
+    const view = await api.session(sessionId).catch(() => undefined);
+    this.take({ subAgent: view?.chatId ? view : undefined });
   }
 
   /** A folder that is still being typed, or has gone, is reported where it is used. */

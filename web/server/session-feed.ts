@@ -3,7 +3,7 @@ import { messageOf } from "../../src/protocol/errors.ts";
 import { isReadingTool } from "../../src/protocol/call-summary.ts";
 import { parseEvent, type SessionEvent } from "../../src/protocol/records.ts";
 import type { Notice } from "../state/notices.ts";
-import { currentSession, type PageState } from "../state/page-state.ts";
+import { currentSession, isAtWork, type PageState } from "../state/page-state.ts";
 import type { Store } from "../state/store.ts";
 import { EMPTY_TRANSCRIPT, reduceTranscript, withOlder } from "../transcript/model.ts";
 import { api, ApiError } from "./api.ts";
@@ -22,8 +22,12 @@ const LIST_CHANGING_EVENTS = [
   "settings",
   "window",
   "compacting",
+  "agent",
 ];
-const HISTORY_CHANGING_EVENTS = ["done", "restore", "pruned"];
+const HISTORY_CHANGING_EVENTS = ["done", "restore", "pruned", "agent"];
+const TEAM_CHANGING_EVENTS = ["agent", "ask", "answer", "board_note", "done"];
+/** A sub-agent's steps are in its own log, so they are asked for. */
+const TEAM_POLL_MS = 500;
 
 const parseAll = (records: unknown[]): SessionEvent[] =>
   records.flatMap((record) => parseEvent(record) ?? []);
@@ -34,6 +38,8 @@ export class SessionFeed {
   private loading = new AbortController();
   private older: Promise<void> | undefined;
   private readonly loadHistory = singleFlight(() => this.fetchHistory());
+  private readonly loadTeam = singleFlight(() => this.fetchTeam());
+  private readonly teamTimer = setInterval(() => this.followTeam(), TEAM_POLL_MS);
 
   constructor(
     private readonly store: Store,
@@ -44,6 +50,7 @@ export class SessionFeed {
   }
 
   close(): void {
+    clearInterval(this.teamTimer);
     this.closing.abort();
     this.loading.abort();
   }
@@ -83,6 +90,8 @@ export class SessionFeed {
       const isWorthTrying = (): boolean =>
         !store.state.connectionProblem && currentSession(store.state) !== undefined;
       subscribe({ sessionId, fromSeq: lastSeq + 1, signal, onEvent, isWorthTrying });
+      void this.loadTeam();
+      if (!currentSession(store.state)) await this.poller.refresh();
       void this.loadHistory();
     } catch (error) {
       if (signal.aborted) return;
@@ -114,10 +123,21 @@ export class SessionFeed {
     ]);
     if (this.closing.signal.aborted) return;
     this.store.change({
-      history,
+      // A sub-agent's turns are undone in its chat.
+      history: currentSession(this.store.state)?.chatId ? undefined : history,
       branch: git?.branch,
       fileVersion: this.store.state.fileVersion + 1,
     });
+  }
+
+  private followTeam(): void {
+    if (!document.hidden && this.store.state.team?.agents.some(isAtWork)) void this.loadTeam();
+  }
+
+  private async fetchTeam(): Promise<void> {
+    const team = await api.team(this.sessionId).catch(() => undefined);
+    const isNews = team && JSON.stringify(team) !== JSON.stringify(this.store.state.team);
+    if (isNews && !this.closing.signal.aborted) this.store.change({ team });
   }
 
   private receive(event: SessionEvent): void {
@@ -128,6 +148,8 @@ export class SessionFeed {
     store.change({ transcript: reduceTranscript(store.state.transcript, [event]) });
     this.noteNotices([event], false);
     if (HISTORY_CHANGING_EVENTS.includes(event.type)) void this.loadHistory();
+    const isOfAgent = event.type === "tool_result" && event.details?.agentId !== undefined;
+    if (isOfAgent || TEAM_CHANGING_EVENTS.includes(event.type)) void this.loadTeam();
     if (event.type === "tool_result" && !isReadingTool(event.name)) {
       store.change({ fileVersion: store.state.fileVersion + 1 });
     }

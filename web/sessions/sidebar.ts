@@ -12,7 +12,7 @@ import {
   type Component,
 } from "../dom.ts";
 import type { Page } from "../page.ts";
-import { openSettings } from "../settings/dialog.ts";
+import { openAgents, openSettings } from "../shell/screens.ts";
 import type { PageState } from "../state/page-state.ts";
 import { menuButton } from "../widgets/menu.ts";
 import { clearAll, importArchive, sessionMenu } from "./actions.ts";
@@ -153,7 +153,12 @@ export function sidebar(page: Page): Component<PageState> {
   ]);
   const settings = quietButton("settings", "Settings", () => openSettings(page));
   const top = el("div", { class: "top" }, brand, menu, create, search);
-  const bottom = el("div", { class: "bottom" }, settings);
+  const bottom = el(
+    "div",
+    { class: "bottom" },
+    settings,
+    quietButton("fork", "Agents", () => openAgents(page)),
+  );
   const element = el("nav", { "aria-label": "Sessions" }, top, list.element, bottom);
   search.addEventListener("input", () => page.change());
   element.addEventListener("click", ({ target }) => {

@@ -1,14 +1,15 @@
 import { button, el } from "../dom.ts";
 import { addModel } from "../models/dialogs.ts";
 import type { Page } from "../page.ts";
+import { api, type SettingsFile } from "../server/api.ts";
 import { dialogHead, openDialog } from "../widgets/dialog.ts";
 import { askToDiscard, FileTab } from "./file-tab.ts";
 import { pageTab } from "./page-tab.ts";
 import { toolsTab } from "./tools-tab.ts";
 
-function tabs(panes: [name: string, content: HTMLElement][]): HTMLElement[] {
+export function tabs(panes: [name: string, content: HTMLElement][]): HTMLElement[] {
   const panels = panes.map(([name, content]) =>
-    el("div", { role: "tabpanel", "aria-label": name }, content),
+    el("div", { class: "pane", role: "tabpanel", "aria-label": name }, content),
   );
   const buttons = panes.map(([name], index) => button(name, () => select(index), { role: "tab" }));
   function select(chosen: number): void {
@@ -40,21 +41,15 @@ function modelsPane(page: Page, file: FileTab): HTMLElement {
   return file.element;
 }
 
-export function openSettings(page: Page): void {
-  if (document.querySelector("dialog.settings")) return;
-  const files = [
-    new FileTab(page, "models/file", "models.json"),
-    new FileTab(page, "config", "config.json"),
-  ] as const;
+/** It asks before unsaved text is lost, and saves the file in view on Ctrl+S. */
+export function openFilesDialog(
+  name: string,
+  files: readonly FileTab[],
+  content: HTMLElement[],
+): HTMLDialogElement {
   const hasChanges = (): boolean => files.some((file) => file.isChanged);
   const leave = (): void => (hasChanges() ? askToDiscard(() => dialog.close()) : dialog.close());
-  const panes = tabs([
-    ["Model", modelsPane(page, files[0])],
-    ["Server", files[1].element],
-    ["Tools", toolsTab(files[1])],
-    ["Page", pageTab(page)],
-  ]);
-  const dialog = openDialog("Settings", "settings", dialogHead("Settings", leave), ...panes);
+  const dialog = openDialog(name, "settings", dialogHead(name, leave), ...content);
   const closed = new AbortController();
   const { signal } = closed;
 
@@ -78,4 +73,22 @@ export function openSettings(page: Page): void {
     { signal },
   );
   for (const file of files) void file.load();
+  return dialog;
+}
+
+export function openSettings(page: Page): void {
+  if (document.querySelector("dialog.settings")) return;
+  const tabFor = (file: SettingsFile, name: string): FileTab =>
+    new FileTab(page, name, {
+      read: () => api.readSettings(file),
+      save: (text) => api.saveSettings(file, text),
+    });
+  const [models, config] = [tabFor("models/file", "models.json"), tabFor("config", "config.json")];
+  const panes = tabs([
+    ["Model", modelsPane(page, models)],
+    ["Server", config.element],
+    ["Tools", toolsTab(config)],
+    ["Page", pageTab(page)],
+  ]);
+  openFilesDialog("Settings", [models, config], panes);
 }

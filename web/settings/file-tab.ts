@@ -3,7 +3,7 @@ import { messageOf } from "../../src/protocol/errors.ts";
 import { JsoncError, parseJsonc } from "../../src/protocol/jsonc.ts";
 import { button, el, setText } from "../dom.ts";
 import type { Page } from "../page.ts";
-import { api, ApiError, type SettingsFile } from "../server/api.ts";
+import { ApiError, type Saved } from "../server/api.ts";
 import { ask } from "../widgets/dialog.ts";
 import { JsonEditor } from "./editor.ts";
 
@@ -18,12 +18,7 @@ function inFormOf(original: string, edited: string): string {
   return mark + (original.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited);
 }
 
-function describeSave({
-  applied,
-  needsRestart = [],
-  warnings = [],
-  warning,
-}: Awaited<ReturnType<typeof api.saveSettings>>): string {
+function describeSave({ applied, needsRestart = [], warnings = [], warning }: Saved): string {
   const sentences = [
     applied ? "Saved." : "Saved, and in use now.",
     applied?.length ? `Applied now: ${applied.join(", ")}.` : "",
@@ -45,6 +40,11 @@ export function askToDiscard(onConfirm: () => unknown): void {
   });
 }
 
+export interface FileSource {
+  read(): Promise<{ path: string; text: string }>;
+  save(text: string): Promise<Saved>;
+}
+
 export class FileTab {
   readonly element: HTMLElement;
   private readonly editor: JsonEditor;
@@ -55,8 +55,8 @@ export class FileTab {
 
   constructor(
     private readonly page: Page,
-    private readonly file: SettingsFile,
     name: string,
+    private readonly file: FileSource,
   ) {
     this.editor = new JsonEditor(name);
     this.editor.input.readOnly = true;
@@ -80,7 +80,7 @@ export class FileTab {
 
   async load(): Promise<void> {
     try {
-      const { path, text } = await api.readSettings(this.file);
+      const { path, text } = await this.file.read();
       this.original = text;
       this.editor.input.value = asEdited(text);
       this.editor.input.readOnly = false;
@@ -95,9 +95,9 @@ export class FileTab {
     if (this.original === undefined) return;
     const text = inFormOf(this.original, this.editor.input.value);
     try {
-      const { text: onDisk } = await api.readSettings(this.file);
+      const { text: onDisk } = await this.file.read();
       if (onDisk !== this.original && onDisk !== text) return this.askToOverwrite(onDisk);
-      const saved = await api.saveSettings(this.file, text);
+      const saved = await this.file.save(text);
       this.original = text;
       this.report(describeSave(saved), false);
       void this.page.poller.refresh();

@@ -10,12 +10,12 @@ import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
 import * as sessions from "../sessions/actions.ts";
 import { choose, pickModel, resumeRun, stopRun } from "../sessions/run-actions.ts";
-import { openSettings } from "../settings/dialog.ts";
 import { reviewTrust } from "../settings/trust-dialog.ts";
 import { changingTurns, currentSession, type PageState } from "../state/page-state.ts";
 import { bestMatches } from "../widgets/fuzzy.ts";
 import { showHelp } from "./help.ts";
 import { togglePanel } from "./panel.ts";
+import { openAgents, openSettings } from "./screens.ts";
 
 export interface Command {
   title: string;
@@ -73,6 +73,8 @@ const HANDLERS: Record<SlashName, Omit<Command, "title">> = {
   changes: onSession((page) => togglePanel(page, "changes")),
   context: onSession((page) => togglePanel(page, "context")),
   processes: onSession((page) => togglePanel(page, "processes")),
+  board: onSession((page) => togglePanel(page, "board")),
+  agents: { run: openAgents },
   compact: {
     obstacle: (state) =>
       needsSession(state) || (isBusy(state) && "Wait for the run to end, or stop it."),

@@ -69,7 +69,7 @@ export function header(page: Page): Component<PageState> {
     showText(cost, dollars !== undefined && formatCost(dollars));
     detail.update(DETAILS, state.preferences.detail);
     detail.element.hidden = !session;
-    changes.hidden = !session;
+    changes.hidden = !session || session.chatId !== undefined;
     changes.ariaPressed = String(panelTab(state) === "changes");
     compact.hidden = !session;
     compact.disabled = isBusy(state) || state.transcript.rows.length === 0;

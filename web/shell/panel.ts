@@ -1,4 +1,5 @@
 // The right-hand panel: its frame, and the tab that is shown in it.
+import { boardTab } from "../agents/board.ts";
 import { changesTab } from "../changes/tab.ts";
 import { fittingWidth, resizer } from "./resizer.ts";
 import { PANEL_OVERLAYS } from "../composer/focus.ts";
@@ -12,6 +13,7 @@ const TAB_NAMES: Record<PanelTab, string> = {
   changes: "Changes",
   context: "Context",
   processes: "Processes",
+  board: "Board",
 };
 
 export function closePanel(page: Page): void {
@@ -34,14 +36,17 @@ export function tabButtons(page: Page): {
   elements: HTMLElement[];
   update(state: PageState): void;
 } {
-  const tabs = (["changes", "context", "processes"] as const).map((tab) => ({
+  const tabs = (["changes", "context", "processes", "board"] as const).map((tab) => ({
     tab,
     element: button(TAB_NAMES[tab], () => openPanel(page, tab)),
   }));
   return {
     elements: tabs.map(({ element }) => element),
     update(state) {
-      for (const { tab, element } of tabs) element.ariaPressed = String(panelTab(state) === tab);
+      for (const { tab, element } of tabs) {
+        element.ariaPressed = String(panelTab(state) === tab);
+        element.hidden = tab === "board" && panelTab(state) !== tab && !state.team?.agents.length;
+      }
     },
   };
 }
@@ -71,6 +76,7 @@ export function sidePanel(page: Page): Component<PageState> {
     changes: changesTab(page),
     context: contextTab(page),
     processes: processesTab(page),
+    board: boardTab(),
   };
   const frame = el("div", { class: "panel-tab" });
   const element = el("aside", {}, edge.element, head.element, frame);

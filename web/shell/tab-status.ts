@@ -36,8 +36,11 @@ export function tabStatus(page: Page): (state: PageState) => void {
   const watchEndings = whenChanged((sessions?: SessionView[]) => {
     const ended =
       sessions?.filter(
-        ({ id, updatedAt, lastReason, pendingAsk }) =>
-          (lastReason ?? pendingAsk) && known?.has(id) && known.get(id) !== updatedAt,
+        ({ id, state, updatedAt, lastReason, pendingAsk }) =>
+          state !== "running" &&
+          (lastReason ?? pendingAsk) &&
+          known?.has(id) &&
+          known.get(id) !== updatedAt,
       ) ?? [];
     known = sessions && new Map(sessions.map(({ id, updatedAt }) => [id, updatedAt]));
     hasNews ||= ended.some(({ id }) => id === page.state.sessionId);
@@ -55,6 +58,6 @@ export function tabStatus(page: Page): (state: PageState) => void {
     const quiet: Status =
       session && wantsAttention(session) ? "attention" : hasNews ? "done" : "idle";
     const { run } = state.transcript;
-    draw(run && !run.ask ? "running" : quiet, session?.title);
+    draw((run && !run.ask) || session?.state === "running" ? "running" : quiet, session?.title);
   };
 }

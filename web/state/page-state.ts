@@ -1,4 +1,5 @@
 // The page's whole state, and what is read off it.
+import type { AgentView, TeamView } from "../../src/protocol/agents.ts";
 import type { Launch, ModelList, SessionView, Workspace } from "../../src/protocol/api.ts";
 import type { TurnList } from "../../src/protocol/changes.ts";
 import type { TrustView } from "../../src/protocol/trust.ts";
@@ -11,7 +12,7 @@ import { storedPreferences, type Preferences } from "./preferences.ts";
 /** A number is a turn. */
 export type Scope = "latest" | "session" | "git" | number;
 
-export type PanelTab = "changes" | "context" | "processes";
+export type PanelTab = "changes" | "context" | "processes" | "board";
 
 export interface PanelState {
   /** Changes, unless another is named. */
@@ -47,6 +48,9 @@ export interface PageState {
   trust?: { askedFor: string; view: TrustView };
 
   transcript: Transcript;
+  /** The open session, where it is a sub-agent and so not in the list. */
+  subAgent?: SessionView;
+  team?: TeamView;
   history?: TurnList;
   branch?: string;
   /** Goes up whenever files may have changed. */
@@ -90,10 +94,17 @@ export function initialState(): PageState {
   };
 }
 
-export function currentSession({ sessions, sessionId }: PageState): SessionView | undefined {
-  return sessionId === undefined
-    ? undefined
-    : sessions?.find((session) => session.id === sessionId);
+export function currentSession({
+  sessions = [],
+  subAgent,
+  sessionId,
+}: PageState): SessionView | undefined {
+  if (sessionId === undefined) return undefined;
+  return subAgent?.id === sessionId ? subAgent : sessions.find(({ id }) => id === sessionId);
+}
+
+export function isAtWork({ state }: AgentView): boolean {
+  return state === "running" || state === "waiting";
 }
 
 /** Undefined while the panel is closed. */

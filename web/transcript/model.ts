@@ -2,15 +2,16 @@
 import type { Ask } from "../../src/protocol/asks.ts";
 import { meantCall } from "../../src/protocol/call-summary.ts";
 import { editsInForce, type EditRecord } from "../../src/protocol/context.ts";
-import { addUsage, NO_USAGE, wordsOf } from "../../src/protocol/records.ts";
+import { wordsOf } from "../../src/protocol/records.ts";
 import type {
   Entry,
   LogRecord,
+  ResultsEvent,
   SessionEvent,
   StopReason,
   Task,
-  Usage,
 } from "../../src/protocol/records.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../src/protocol/usage.ts";
 import type { Prompt } from "../state/draft.ts";
 
 type Event<Type extends SessionEvent["type"]> = SessionEvent & { type: Type };
@@ -18,6 +19,7 @@ type Event<Type extends SessionEvent["type"]> = SessionEvent & { type: Type };
 interface Rows {
   prompt: { prompt: Prompt; isQueued: boolean; turn?: number };
   divider: { record: LogRecord<"transcript_divider"> };
+  results: { record: ResultsEvent };
   edit: { record: LogRecord<"context_edit"> };
   note: { record: LogRecord<"note"> };
   token: { text: string };
@@ -109,6 +111,8 @@ class Builder {
   apply(event: SessionEvent): void {
     const { seq } = event;
     const ids = { seq, key: `${event.type} ${seq ?? `after ${this.next.stored.at(-1)?.seq}`}` };
+    // The questions of sub-agents come with the team.
+    if ("agentId" in event && event.agentId) return;
     if ("round" in event) this.changeRun({});
     switch (event.type) {
       case "prompt":
@@ -120,6 +124,7 @@ class Builder {
       case "note":
         return this.add({ ...ids, kind: "note", record: event });
       case "transcript_divider":
+        if (event.kind === "agents") return this.add({ ...ids, kind: "results", record: event });
         this.next.usage = addUsage(this.next.usage, event.usage ?? NO_USAGE);
         if (this.next.run) {
           this.changeRun({ usage: addUsage(this.next.run.usage, event.usage ?? NO_USAGE) });
@@ -174,6 +179,8 @@ class Builder {
       case "restore":
       case "rewind":
         return this.add({ ...ids, kind: "reversal", record: event });
+      case "agent":
+      case "board_note":
       case "attachment":
       case "window":
       case "pruned":

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { displayPath, isInside } from "../../platform/paths.ts";
 import type { Diff, DiffDetail, PlanView, TurnList } from "../../protocol/changes.ts";
 import { AppError } from "../../protocol/errors.ts";
+import { isLive } from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Reversal, Timeline, Turn } from "../../sessions/timeline.ts";
 import { ChangeSet, type Change } from "../../snapshots/changes.ts";
@@ -171,13 +172,13 @@ export class FileHistory {
   }
 
   private isRunning(step: Step): boolean {
-    const { turnCount, run } = this.session.state;
-    return "turn" in step && step.turn === turnCount && run !== undefined;
+    const { run, agents } = this.session.state;
+    return "turn" in step && [run, ...agents.filter(isLive)].some((one) => one?.turn === step.turn);
   }
 
   private soFar(step: Step): Manifest | undefined {
-    const { id, state } = this.session;
-    return this.isRunning(step) ? this.store.soFar(id, state.turnCount) : undefined;
+    const isOpen = "turn" in step && this.isRunning(step);
+    return isOpen ? this.store.soFar(this.session.id, step.turn) : undefined;
   }
 
   private stepsSince(seq: number): Step[] {

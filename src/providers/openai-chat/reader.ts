@@ -1,6 +1,7 @@
 // Assembles a reply from OpenAI-compatible chunks.
-import type { ReplyPart, Usage } from "../../protocol/records.ts";
+import type { ReplyPart } from "../../protocol/records.ts";
 import { isArray, isObject, tryParseJson, type JsonObject } from "../../protocol/schema.ts";
+import type { Usage } from "../../protocol/usage.ts";
 import { ModelError, streamError } from "../model-error.ts";
 import type { StreamedCall } from "../provider.ts";
 import { asCount, asObject, asObjects, asText, ReplyReader } from "../reader.ts";

@@ -65,6 +65,10 @@ export class Jobs {
     return job;
   }
 
+  async endAll(): Promise<void> {
+    await Promise.all(this.running.map((job) => job.kill()));
+  }
+
   find(id: string): Job | undefined {
     return this.all.find((job) => job.id === id);
   }

@@ -17,8 +17,10 @@ function workingFolder(cwd: string | undefined, files: ProjectFiles): string {
 
 /** Where any program of the session runs. */
 export async function siteFor(context: ToolContext, cwd?: string): Promise<Site> {
-  const { config, files, sessionId } = context;
-  const site = { cwd: workingFolder(cwd, files), owner: sessionId };
+  const { config, files, chatId, sessionId } = context;
+  // So that whatever ends a chat's commands, as after a crash, ends its sub-agents' too.
+  const owner = chatId ? `${chatId}/${sessionId}` : sessionId;
+  const site = { cwd: workingFolder(cwd, files), owner };
   if (!config.shell.sandbox) return site;
   return { ...site, sandbox: (await import("./sandbox.ts")).confine(context) };
 }

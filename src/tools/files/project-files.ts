@@ -28,6 +28,8 @@ export interface FileScope {
   seen: ReadonlyMap<string, string>;
   store: Pick<SnapshotStore, "journal" | "writes">;
   snapshot: TurnSnapshot;
+  /** Why this agent may not change a file, as the rest of a sentence about it. */
+  objectionTo(file: string): string | undefined;
 }
 
 export interface Existing {
@@ -277,6 +279,8 @@ export class ProjectFiles {
       throw new ToolError(`${file} is outside the session's folders, so it cannot be changed.`);
     }
     if (!paths.isDirectory(folder)) throw new ToolError(`The folder ${folder} has gone.`);
+    const objection = this.scope.objectionTo(file);
+    if (objection) throw new ToolError(`${shown} ${objection}.`);
     const names = relative(folder, file).split(sep);
     if (names.some((name) => paths.isReservedName(name))) {
       throw new ToolError(`${shown} is not a name that Windows allows.`);

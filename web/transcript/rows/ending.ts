@@ -3,6 +3,7 @@ import type { StopReason } from "../../../src/protocol/records.ts";
 import { formatCost, formatCount, formatDuration, plural } from "../../../src/protocol/text.ts";
 import { undoTurn } from "../../changes/going-back.ts";
 import { lineCounts, totalCounts } from "../../changes/lines.ts";
+import { isBusy } from "../../context/actions.ts";
 import {
   button,
   el,
@@ -118,7 +119,7 @@ export function endingRow(first: Ending, context: RowContext): Component<Ending>
     if (changes) countLines(key, turn, context);
     setFacts(row, state.models);
     setChanged(changes?.fileCount ?? 0, context.counts.get(key));
-    undo.disabled = state.transcript.run !== undefined;
+    undo.disabled = isBusy(state);
     copy.hidden = row.answer === "";
     resume.hidden = !ending.resume || Boolean(row.run?.isCommand) || !isInLastTurn(state, row);
   }

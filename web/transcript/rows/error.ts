@@ -6,7 +6,7 @@ import { button, el, icon, type Component } from "../../dom.ts";
 import { mendModel } from "../../models/dialogs.ts";
 import type { Page } from "../../page.ts";
 import { pickModel, resumeRun } from "../../sessions/run-actions.ts";
-import { openSettings } from "../../settings/dialog.ts";
+import { openSettings } from "../../shell/screens.ts";
 import { currentChoices } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { isInLastTurn, type RowContext } from "./row.ts";

@@ -9,6 +9,7 @@ import { errorRow } from "./error.ts";
 import { promptRow } from "./prompt.ts";
 import { readsRow } from "./reads.ts";
 import { reasoningRow } from "./reasoning.ts";
+import { resultsRow } from "./results.ts";
 import { reversalRow } from "./reversal.ts";
 import type { RowContext } from "./row.ts";
 import { toolRow } from "./tool.ts";
@@ -50,6 +51,8 @@ export function createRow(item: Item, context: RowContext): Component<Item> {
       return noticeRow();
     case "divider":
       return dividerRow(item, context);
+    case "results":
+      return resultsRow(item, context);
     case "edit":
       return editRow(item, context);
     case "note":

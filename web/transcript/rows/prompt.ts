@@ -1,7 +1,9 @@
 import { editPrompt } from "../../changes/going-back.ts";
 import { attachmentLabel } from "../../composer/chips.ts";
+import { isBusy } from "../../context/actions.ts";
 import { button, el, icon, iconButton, setText, showText, type Component } from "../../dom.ts";
 import { forkAt } from "../../sessions/actions.ts";
+import { currentSession } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { isRevealed, type RowContext } from "./row.ts";
 
@@ -65,9 +67,9 @@ export function promptRow(
     setText(more, isOpen ? "Show less" : "Show all");
     more.setAttribute("aria-expanded", String(isOpen));
     showText(number, row.turn?.toString() ?? (prompt.steer && "Steer"));
-    edit.hidden = row.turn === undefined;
+    edit.hidden = row.turn === undefined || currentSession(page.state)?.chatId !== undefined;
     fork.hidden = row.turn === undefined;
-    edit.disabled = page.state.transcript.run !== undefined;
+    edit.disabled = isBusy(page.state);
   }
   return { element: el("div", { class: "prompt" }, number, content, tools), update };
 }

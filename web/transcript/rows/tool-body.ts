@@ -24,7 +24,9 @@ export function problemsOf({ result }: ToolRow): Problem[] {
 /** What the call asked for, where the one-line summary cannot hold it. */
 function requestOf({ call, result }: ToolRow, target: string): string | undefined {
   const { args, rawArgs } = call;
-  const long = [args.patch, args.question, args.code].find((text) => typeof text === "string");
+  const long = [args.patch, args.question, args.code, args.task, args.message].find(
+    (text) => typeof text === "string",
+  );
   if (rawArgs) return rawArgs;
   if (long !== undefined) return clip(long, MAX_SHOWN_REQUEST);
   if (typeof args.command === "string") {
@@ -66,13 +68,16 @@ function pictureOf(name: string, target: string, { page }: RowContext): HTMLElem
 }
 
 function plainBody(row: ToolRow, target: string, { page }: RowContext): HTMLElement[] {
-  const { jobId, calls } = row.result?.details ?? {};
+  const { jobId, agentId, calls } = row.result?.details ?? {};
   const used = (tryParse(array(string()), calls) ?? []).map((call) => `\n→ ${call}`);
   const request = (requestOf(row, target) ?? "") + used.join("");
   const output = row.result ? [row.result.output] : colouredTail(row.liveOutput, LIVE_LINES);
   const open = (): void => openPanel(page, "processes");
   return [
     ...(jobId ? [button("Open in Processes", open, { class: "link more" })] : []),
+    ...(typeof agentId === "string"
+      ? [button("Open the sub-agent", () => page.open(agentId), { class: "link more" })]
+      : []),
     el("pre", { class: "output" }, ...output),
     ...(request ? [el("pre", { class: "request" }, request)] : []),
   ];

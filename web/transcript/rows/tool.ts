@@ -28,6 +28,7 @@ function endingOf({ call, result }: ToolRow): Node | string {
   if (typeof exitCode === "number") return `exit ${exitCode}`;
   if (consoleErrors) return plural(Number(consoleErrors), "console error");
   if (!result.ok) return "failed";
+  if (call.name === TOOL.agentSpawn) return "started";
   if (jobId) return call.name === TOOL.terminal ? "still running" : "in the background";
   return "done";
 }

@@ -1,0 +1,32 @@
+// Where one run's file tools may go.
+import { displayPath, isInside, resolveLinks } from "../platform/paths.ts";
+import type { TurnSnapshot } from "../snapshots/turn.ts";
+import type { FileScope } from "../tools/files/project-files.ts";
+import type { SessionContext } from "./services.ts";
+
+/** Why this session may not change a file, though others might. */
+function objectionTo(file: string, { services, session }: SessionContext): string | undefined {
+  const { id, charter, primary } = session.state;
+  if (charter?.paths && !charter.paths.some((path) => isInside(path, file))) {
+    const given = charter.paths.map((path) => displayPath(primary, path)).join(", ");
+    return `is not among the paths that you were given (${given})`;
+  }
+  const rival = services.reservations.rivalFor({ chatId: charter?.chatId ?? id, id }, file);
+  return rival && `is reserved by ${rival.name}, until that releases it or ends`;
+}
+
+export function scopeOf(context: SessionContext, snapshot: TurnSnapshot): FileScope {
+  const { settings, snapshots, sessions } = context.services;
+  const { folders, primary } = context.session.state;
+  const ownFiles = [...settings.ownFiles(), sessions.folder, snapshots.limits.dir];
+  return {
+    folders: folders.map((folder) => resolveLinks(folder)),
+    primary: resolveLinks(primary),
+    userRulesFile: resolveLinks(settings.config().userRulesPath),
+    ownFiles: ownFiles.map((file) => resolveLinks(file)),
+    seen: context.conversation.files.hashes,
+    store: snapshots,
+    snapshot,
+    objectionTo: (file) => objectionTo(file, context),
+  };
+}
