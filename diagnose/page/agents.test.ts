@@ -120,7 +120,7 @@ test("a child opens to its own transcript and composer, and can be stopped alone
   await user.screenshot("team-narrow");
   await assertAccessible(page, "the narrow dock");
   await user.button("Open researcher").click();
-  await page.getByText("A researcher sub-agent").waitFor();
+  await page.getByText("Sub-agent: researcher").waitFor();
   await user.message.fill("Look in docs");
   await user.button("Steer").click();
   await user.waiting.getByText("Look in docs").waitFor();
@@ -151,7 +151,7 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   const { page } = user;
   const fileOf = (name) => join(team.sandbox.data, "agents", `${name}.json`);
   await user.button("Agents").click();
-  await page.getByText("2 of 3 tools available; not gone").waitFor();
+  await page.getByText("2 of 3 tools available; missing: gone").waitFor();
   await user.screenshot("agents-definitions");
   await assertAccessible(page, "the definitions");
 

@@ -53,10 +53,7 @@ export function wayBack(page: Page): Component<PageState> {
   function update(state: PageState): void {
     const agentType = currentSession(state)?.agentType;
     element.hidden = !agentType;
-    setText(
-      words,
-      `A ${agentType} sub-agent. Its report goes to its parent, and its changes are undone in the chat.`,
-    );
+    setText(words, `Sub-agent: ${agentType}. Its changes are undone in the chat.`);
   }
   return { element, update };
 }

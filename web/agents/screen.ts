@@ -17,7 +17,7 @@ const BLANK = `${JSON.stringify({ description: "what it is for", prompt: "" }, n
 function toolsOf({ tools, unavailableTools: lacking }: Definition): string {
   if (!tools) return "Its parent's tools";
   const count = `${tools.length - lacking.length} of ${tools.length} tools available`;
-  return lacking.length > 0 ? `${count}; not ${lacking.join(", ")}` : count;
+  return lacking.length > 0 ? `${count}; missing: ${lacking.join(", ")}` : count;
 }
 
 class Definitions {

@@ -3,7 +3,7 @@ import { escapeRegExp } from "../../../platform/glob.ts";
 import { listSome } from "../../../protocol/text.ts";
 import type { LspInput } from "../../../tools/lsp.ts";
 import { ToolError, type ToolContext } from "../../../tools/tool.ts";
-import { mayQuote } from "../disclosure.ts";
+import { isLibrary, mayQuote } from "../disclosure.ts";
 import type { Document } from "../documents.ts";
 import { Lines } from "../positions.ts";
 import type { LanguageServer } from "../server.ts";
@@ -49,6 +49,10 @@ export class Call {
   /** Reading the call's own file has been permitted. */
   mayQuote(file: string): boolean {
     return file === this.document.file || mayQuote(file, this.context);
+  }
+
+  isLibrary(file: string): boolean {
+    return isLibrary(file, this.context);
   }
 
   /** The symbol; or else the lines, without their indentation; or else the whole file. */

@@ -79,7 +79,7 @@ export async function hover(call: Call): Promise<string> {
   const canLocate = call.server.connection.capability("definitionProvider");
   const declared = canLocate ? placesOf(await call.askOfSymbol("definition")) : [];
   const files = declared.flatMap(({ uri }) => fileOf(uri) ?? []);
-  if (!files.every((file) => call.mayQuote(file))) {
+  if (!files.every((file) => call.mayQuote(file) || call.isLibrary(file))) {
     return `It is declared in a file that is not shown unasked:\n${listPlaces(declared, call)}`;
   }
   const parts = listOf(field(await call.askOfSymbol("hover"), "contents"))
