@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("./scripts/prepare.js").load("main").main(process.argv.slice(2));
+require("./scripts/prepare.js").loadProgram().main(process.argv.slice(2));

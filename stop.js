@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-const { main } = require("./scripts/prepare.js").load("main");
+const { main } = require("./scripts/prepare.js").loadProgram();
 
 main(["stop", ...process.argv.slice(2)]);

@@ -3,6 +3,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
 const { withCache } = require("./code-cache.js");
+const buildProgram = require("./split.js");
 
 const SHARED = {
   absWorkingDir: path.join(__dirname, ".."),
@@ -20,9 +21,12 @@ const NODE = {
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   minifySyntax: true,
+};
+
+const HELPERS = {
+  ...NODE,
   outdir: "dist",
   entryPoints: {
-    main: "src/cli/main.ts",
     inspect: "src/cli/inspect.ts",
     common: "src/protocol/names.ts",
     models: "src/config/models-export.ts",
@@ -59,8 +63,9 @@ function toAscii(code) {
 }
 
 function addCache(output) {
-  const isMain = path.basename(output.path) === "main.js";
-  return isMain ? withCache(output.path, toAscii(output.text)) : [output];
+  const name = path.basename(output.path);
+  if (name === "main.js") return withCache(output.path, toAscii(output.text));
+  return [name === "extras.js" ? { path: output.path, contents: toAscii(output.text) } : output];
 }
 
 // Each file is renamed into place, so a process that starts meanwhile never loads half of one.
@@ -79,7 +84,10 @@ function removeOldParts(outputs) {
   }
 }
 
-Promise.all([NODE, PAGE, BROWSER_COMMON].map((options) => esbuild.build({ ...SHARED, ...options })))
+Promise.all([
+  buildProgram({ ...SHARED, ...NODE }),
+  ...[HELPERS, PAGE, BROWSER_COMMON].map((options) => esbuild.build({ ...SHARED, ...options })),
+])
   .then((results) => results.flatMap((result) => result.outputFiles))
   .then((outputs) => {
     outputs.flatMap(addCache).forEach(publish);

@@ -27,15 +27,27 @@ function withCache(file, code) {
   ];
 }
 
-function requireCached(file) {
+function requireCached(file, link = require) {
   const source = fs.readFileSync(file, "utf8");
   const mark = source.slice(0, source.indexOf("\n") + 1);
   const cache = fs.existsSync(cacheOf(file)) ? fs.readFileSync(cacheOf(file)) : undefined;
   const isFresh = cache?.toString("latin1", 0, mark.length) === mark;
   const script = compile(file, source, isFresh ? cache.subarray(mark.length) : undefined);
   const loaded = { exports: {} };
-  script.runInThisContext()(loaded.exports, require, loaded, file, path.dirname(file));
+  script.runInThisContext()(loaded.exports, link, loaded, file, path.dirname(file));
   return loaded.exports;
 }
 
-module.exports = { withCache, requireCached };
+/** Gives a module of main.js. That and extras.js ask for each other's as "<bundle>:<path>". */
+function requireLinked(folder, module) {
+  const bundles = {};
+  function link(name) {
+    const [, bundle, inside] = /^(main|extras):(.*)/.exec(name) ?? [];
+    if (!bundle) return require(name);
+    bundles[bundle] ??= requireCached(path.join(folder, `${bundle}.js`), link);
+    return bundles[bundle][inside]();
+  }
+  return link(`main:${module}`);
+}
+
+module.exports = { withCache, requireCached, requireLinked };

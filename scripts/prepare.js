@@ -72,6 +72,11 @@ function load(bundle) {
   return require("./code-cache.js").requireCached(path.join(ROOT, "dist", `${bundle}.js`));
 }
 
-module.exports = { ROOT, ensureTools, ensureBuilt, ensureBuiltOrExit, load };
+function loadProgram() {
+  ensureBuiltOrExit();
+  return require("./code-cache.js").requireLinked(path.join(ROOT, "dist"), "src/cli/main.ts");
+}
+
+module.exports = { ROOT, ensureTools, ensureBuilt, ensureBuiltOrExit, load, loadProgram };
 
 if (require.main === module) ensureBuiltOrExit();
