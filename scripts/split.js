@@ -28,7 +28,9 @@ function linking(root, prefix, linked, isElsewhere) {
 }
 
 function bundleOf(options, name, modules, plugin) {
-  const entries = [...modules].sort().map((file) => `"${file}": () => require("./${file}")`);
+  const entries = [...modules]
+    .sort((first, second) => (first < second ? -1 : 1))
+    .map((file) => `"${file}": () => require("./${file}")`);
   return esbuild.build({
     ...options,
     stdin: { contents: `module.exports = {${entries.join()}};`, resolveDir: options.absWorkingDir },

@@ -257,14 +257,18 @@ export class App {
     requireChat(session, "Deleting");
     if (session.state.agents.some(isLive)) await this.cancel(session.id);
     await this.stop(session);
-    for (const { id } of session.state.agents.filter((agent) => this.sessions.has(agent.id))) {
+    await this.removeAgents(session.state.agents);
+    await this.sessions.remove(session);
+    await endCommands(session.id);
+    this.snapshots.manifests.removeSession(session.id);
+  }
+
+  async removeAgents(agents: readonly { id: string }[]): Promise<void> {
+    for (const { id } of agents.filter((agent) => this.sessions.has(agent.id))) {
       const child = await this.sessions.open(id);
       await this.stop(child);
       await this.sessions.remove(child);
     }
-    await this.sessions.remove(session);
-    await endCommands(session.id);
-    this.snapshots.manifests.removeSession(session.id);
   }
 
   /** A sub-agent's changes are its chat's. */

@@ -2,9 +2,11 @@
 import { tidyStore } from "./agent/run.ts";
 import type { App } from "./app.ts";
 import type { SessionView } from "./protocol/api.ts";
+import { AppError } from "./protocol/errors.ts";
 import { exportSession } from "./sessions/export.ts";
 import { forkSession } from "./sessions/fork.ts";
 import { importArchive, type ImportResult } from "./sessions/import.ts";
+import { membersOf } from "./sessions/members.ts";
 import { removeProjectData } from "./sessions/project-data.ts";
 import { measurePrune, prune, type Savings } from "./sessions/prune.ts";
 
@@ -15,6 +17,12 @@ export class Library {
   async fork(sessionId: string, atSeq = Infinity): Promise<SessionView> {
     const { sessions, snapshots } = this.app;
     const parent = await sessions.open(sessionId);
+    if (parent.state.charter?.inherits) {
+      throw new AppError(
+        "bad_request",
+        "This sub-agent's conversation begins in its parent's. Fork that.",
+      );
+    }
     const { timeline } = await this.app.runnerOf(parent).projections();
     const cut = timeline.visibleTurns().find(({ promptSeq }) => promptSeq >= atSeq);
     const fork = await forkSession(sessions, parent, cut);
@@ -29,7 +37,11 @@ export class Library {
     const { conversation } = await runner.projections();
     const unseen = (): Set<number> => conversation.view.unseenIds();
     const savings = isConfirmed
-      ? await runner.whileIdle(() => prune(sessions, session, unseen()))
+      ? await runner.whileIdle(async () => {
+          const kept = membersOf(session.state).map(({ id }) => id);
+          await this.app.removeAgents(session.state.agents.filter(({ id }) => !kept.includes(id)));
+          return prune(sessions, session, unseen());
+        })
       : await measurePrune(session, unseen());
     return { ...savings, pruned: isConfirmed };
   }

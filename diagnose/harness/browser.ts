@@ -41,7 +41,10 @@ export async function openPage(scope: Scope, url: string, options: BrowserContex
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (message) => {
     // The browser logs each refused request by itself, and some tests are about refusals.
-    const isOurs = !/^(Failed to load resource|WebSocket connection to)/.test(message.text());
+    const isOurs =
+      !/^(Failed to load resource|WebSocket connection to|Access to script at 'file:)/.test(
+        message.text(),
+      );
     if (message.type() === "error" && isOurs) errors.push(message.text());
   });
   scope.defer(() => assert.deepEqual(errors, []));

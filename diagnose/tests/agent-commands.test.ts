@@ -104,6 +104,32 @@ test("agent kill stops a child that another process runs", async (t) => {
   assert.equal((await kill()).stdout, `${id} was not running.\n`);
 });
 
+test("a waiting child that another process stops gives up its place and its files", async (t) => {
+  const team = await startTeam(
+    t,
+    {
+      chat: [calling(spawn("@a"))],
+      a: [calling(use("reserve_files", { paths: ["f"] }), use("run_command", { command: "true" }))],
+    },
+    {
+      config: {
+        agent: { maxConcurrent: 1, titleTimeoutMs: 0 },
+        permissions: { run_command: "ask" },
+      },
+    },
+  );
+  await team.app.ok("POST", "/api/chat", { sessionId: team.session.id, message: "Go" });
+  await team.becomes("waiting");
+  await until(() => team.asked.chat!.length === 2);
+  assert.equal((await team.sandbox.run(["agent", "kill", (await team.agent("a")).id])).code, 0);
+  await until(async () => {
+    team.scripts.other = [calling(spawn("@b"))];
+    return (await team.app.chat("@other Go")).results[0].ok;
+  });
+  team.scripts.chat!.push(calling(write("f", "")));
+  assert.equal((await team.send()).results[0].ok, true);
+});
+
 test("a mistake is one sentence, and leaves no session behind", async (t) => {
   const { sandbox, agent } = await prepareTeam(t, {});
   const mistakes: [string, number, RegExp][] = [

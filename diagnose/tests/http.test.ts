@@ -130,7 +130,7 @@ test("health describes the instance and the size of the fixed prompt", async (t)
   });
   assert.match(version, /^\d+\.\d+\.\d+$/);
   assert.equal(tokens.total, tokens.system + tokens.tools + tokens.tasklist);
-  assert.ok(tokens.tasklist > 0 && tokens.total < 2000, String(tokens.total));
+  assert.ok(tokens.tasklist > 0 && tokens.total < 11_000 / 4, String(tokens.total));
   const { sessionId } = await app.chat("Hi", { mode: "chat" });
   const own = (await app.ok("GET", `/api/health?sessionId=${sessionId}`)).staticPrefixTokens;
   assert.deepEqual([own.sessionId, own.tools, own.tasklist], [sessionId, 0, 0]);

@@ -11,6 +11,8 @@ import { isInTeam } from "../sessions/state.ts";
 import type { Requests } from "./requests.ts";
 import type { Services } from "./services.ts";
 
+const BY_TEAM = "\n[That includes what the other agents of your team have changed.]";
+
 export class Briefing {
   private nested: NestedRules;
   private knownEdits = 0;
@@ -33,7 +35,8 @@ export class Briefing {
       const { noteOfChanges } = await import("../context/outside-changes.ts");
       const ownFolders = this.services.snapshots.ownFolders.map((folder) => resolveLinks(folder));
       const note = await noteOfChanges(conversation.files, this.place, ownFolders, signal);
-      if (note) session.append(note);
+      const byTeam = isInTeam(session.state) ? BY_TEAM : "";
+      if (note) session.append({ ...note, text: note.text + byTeam });
     }
     if (prompt?.kind === "prompt") this.bringRules(prompt.paths ?? []);
   }

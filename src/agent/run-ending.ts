@@ -25,7 +25,7 @@ export class RunFailure extends Error {
   }
 }
 
-function errorEntry(error: unknown): Entry<"error"> {
+export function errorEntry(error: unknown): Entry<"error"> {
   const failure =
     error instanceof RequestFailure || error instanceof RunFailure ? error : undefined;
   const { code, message } = failure ?? toAppError(error);

@@ -3,6 +3,7 @@ import type { Profile } from "../config/models.ts";
 import { randomName } from "../platform/atomic-file.ts";
 import { isDirectory } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
+import { MODE } from "../protocol/names.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
 import { estimateTokens } from "../protocol/text.ts";
 import { takesMedia } from "../providers/media.ts";
@@ -116,12 +117,14 @@ export class RunSteps implements Steps {
 
   private workbench(round: number, callCount: number): Workbench {
     const { scope, signal } = this;
-    const { session, conversation, mode } = this.requests;
+    const { session, conversation } = this.requests;
     const { settings, ownPorts, code, approvesAll, hasPage } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const config = settings.config(scope.primary);
     const { charter } = session.state;
     const chat = this.context.post?.chat.session ?? session;
+    // Leaving Work mode in a chat reaches the sub-agents that are running.
+    const mode = charter && chat.state.mode !== MODE.work ? MODE.plan : this.requests.mode;
     return {
       sessionId: session.id,
       chatId: charter?.chatId,

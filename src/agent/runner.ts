@@ -16,7 +16,7 @@ import { inherit } from "./inheritance.ts";
 import { canSteer, editQueued, expand, withdraw, type Prompt, type QueueChange } from "./queue.ts";
 import { RepeatGuard } from "./repeats.ts";
 import { Requests } from "./requests.ts";
-import { abandonRun, syncRun } from "./run-ending.ts";
+import { abandonRun, errorEntry, syncRun } from "./run-ending.ts";
 import { performRun, type RunContext } from "./run.ts";
 import type { Post, Services } from "./services.ts";
 import { TitleWriter } from "./title.ts";
@@ -292,8 +292,12 @@ export class Runner {
 
   private async tellTeam(): Promise<void> {
     const { services, session } = this;
-    if (isInTeam(session.state)) await (await services.teamOf(session)).afterRun(session);
-    else services.reservations.release(session.id);
+    if (!isInTeam(session.state)) return services.reservations.release(session.id);
+    // The run has ended, and said so. The team tries again by itself.
+    await services
+      .teamOf(session)
+      .then((team) => team.afterRun(session))
+      .catch((error: unknown) => session.feed.send(errorEntry(error)));
   }
 
   private run(plan: RunPlan): Promise<void> {

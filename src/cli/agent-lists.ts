@@ -6,7 +6,7 @@ import { sleep } from "../platform/async.ts";
 import { inTreeOrder, type AgentView } from "../protocol/agents.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { clip, oneLine } from "../protocol/text.ts";
-import { inView, isLive, viewOfMember } from "../sessions/members.ts";
+import { isLive, membersOf, viewOfMember } from "../sessions/members.ts";
 import { openAgent } from "./agent-runs.ts";
 import type { Arguments } from "./arguments.ts";
 import { formatTable, localTime } from "./list.ts";
@@ -24,8 +24,7 @@ interface Tree {
 
 async function treeOf(app: App, id: string): Promise<Tree> {
   const { title, charter } = (await app.sessions.open(id)).state;
-  const { agents, rewinds } = (await app.sessions.open(charter?.chatId ?? id)).state;
-  const all = inView(agents, rewinds).map(viewOfMember);
+  const all = membersOf((await app.sessions.open(charter?.chatId ?? id)).state).map(viewOfMember);
   return { id, title, agents: [...all.filter((one) => one.id === id), ...inTreeOrder(all, id)] };
 }
 
@@ -94,7 +93,7 @@ export async function killAgent(args: Arguments): Promise<number> {
   };
   const wasAtWork = await isAtWork();
   try {
-    (await app.services.teamOf(session)).doesChatAnswer = false;
+    (await app.services.teamOf(session)).sequel.doesChatAnswer = false;
     if (wasAtWork) await app.cancel(id);
     await app.whenIdle();
   } catch (error) {

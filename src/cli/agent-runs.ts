@@ -1,6 +1,7 @@
 // `br0agent agent spawn` and `resume`: one sub-agent in the foreground, until it has ended.
 import { readFileSync } from "node:fs";
 import { USUAL_AGENT_TYPE } from "../config/agent-starters.ts";
+import { closingWords } from "../agent/team/reports.ts";
 import type { Team } from "../agent/team/team.ts";
 import type { App } from "../app.ts";
 import { readableText } from "../platform/text-encoding.ts";
@@ -11,6 +12,12 @@ import { UsageError, type Arguments } from "./arguments.ts";
 import { openApp } from "./open-app.ts";
 import { readPipedInput } from "./piped-input.ts";
 import { forTerminal, onStopSignal, warn } from "./terminal.ts";
+
+interface Started {
+  id: string;
+  /** Where its log has the prompt that set it to work. */
+  sinceSeq: number;
+}
 
 const MAX_TITLE_LENGTH = 60;
 const EXIT_CODES: Record<string, number> = { finished: 0, stopped: 130 };
@@ -43,14 +50,13 @@ export async function openAgent(app: App, id: string): Promise<Session> {
   throw new AppError("not_found", `${id} is a chat. "br0agent agent list" has the sub-agents.`);
 }
 
-async function printOutcome(app: App, team: Team, id: string, isJson: boolean): Promise<number> {
+async function printOutcome(
+  team: Team,
+  { id, sinceSeq }: Started,
+  isJson: boolean,
+): Promise<number> {
   const member = team.roster.require(id);
-  const { conversation } = await (await app.runner(id)).projections();
-  const since = conversation.groups.findLastIndex(({ kind }) => kind === "prompt");
-  const last = conversation.groups
-    .slice(since + 1)
-    .findLast(({ kind, text }) => kind === "reply" && text);
-  const report = last?.text.trim() ?? "";
+  const report = closingWords(await team.roster.groupsOf({ ...member, sinceSeq })).join("\n\n");
   const [view] = await team.roster.views([member]);
   const text = isJson ? JSON.stringify({ ...view, report }) : report;
   if (text !== "") process.stdout.write(`${process.stdout.isTTY ? forTerminal(text) : text}\n`);
@@ -60,20 +66,19 @@ async function printOutcome(app: App, team: Team, id: string, isJson: boolean): 
   return EXIT_CODES[member.state] ?? 1;
 }
 
-/** `start` gives the id of the agent that it has set to work. */
 async function runToEnd(
   app: App,
   chat: Session,
   args: Arguments,
-  start: (team: Team) => Promise<string>,
+  start: (team: Team) => Promise<Started>,
 ): Promise<number> {
   const team = await app.services.teamOf(chat);
-  team.doesChatAnswer = false;
+  team.sequel.doesChatAnswer = false;
   onStopSignal(() => void app.close());
   try {
-    const id = await start(team);
+    const started = await start(team);
     await app.whenIdle();
-    return await printOutcome(app, team, id, args.flags.has("--json"));
+    return await printOutcome(team, started, args.flags.has("--json"));
   } finally {
     await app.close();
   }
@@ -104,7 +109,7 @@ export async function spawnAgent(args: Arguments): Promise<number> {
       .spawn({ task, agentType, overrides, parent: chat.state, mode: chat.state.mode })
       .catch((error: unknown) => app.remove(chat).then(() => Promise.reject(error)));
     warn(`Started ${agentType} ${id}.`);
-    return id;
+    return { id, sinceSeq: 0 };
   });
 }
 
@@ -112,10 +117,8 @@ export async function resumeAgent(args: Arguments): Promise<number> {
   const message = await readPrompt(args);
   const app = await openApp(args);
   const session = await openAgent(app, args.operand ?? "");
-  return runToEnd(
-    app,
-    session,
-    args,
-    async () => (await app.chat({ sessionId: session.id, message })).sessionId,
-  );
+  return runToEnd(app, session, args, async () => {
+    const { sessionId: id, seq } = await app.chat({ sessionId: session.id, message });
+    return { id, sinceSeq: seq };
+  });
 }

@@ -5,7 +5,7 @@ import { resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { StopReason, StoredEvent } from "../protocol/records.ts";
 import { FIELD_OF_ERROR } from "../protocol/setup.ts";
-import { isLive } from "../sessions/members.ts";
+import { isLive, membersOf } from "../sessions/members.ts";
 import { readPage } from "../sessions/replay.ts";
 import type { Session } from "../sessions/session.ts";
 import { UsageError, type Arguments } from "./arguments.ts";
@@ -58,7 +58,7 @@ export async function runPrompt(args: Arguments): Promise<number> {
 
   let reason: StopReason = "error";
   const awaitsAgents = (): boolean =>
-    session.state.agents.some((one) => one.parentId === session.id && !one.isReported);
+    membersOf(session.state).some((one) => one.parentId === session.id && !one.isReported);
   const print = flags.has("--json") ? jsonPrinter(session.id) : answerPrinter(awaitsAgents);
   if (continued !== undefined) for (const notice of await noticesOnOpening(session)) print(notice);
   const usesShipped = (): boolean =>

@@ -56,6 +56,8 @@ export const agentChangeSchema = object({
   usage: optional(usageSchema),
   /** Its parent has been given its report. */
   isReported: optional(boolean()),
+  /** Its report is on what its own log holds from this seq on. */
+  sinceSeq: optional(integer()),
 });
 
 const memberFields = {
@@ -74,6 +76,10 @@ export const memberSchema = object({
   seq: integer(),
   state: storedState,
   isReported: boolean(),
+  sinceSeq: integer(),
+  /** Where the chat's log last set it to work, and last changed it. A rewind may hide either. */
+  runSeq: integer(),
+  changeSeq: integer(),
 });
 export type Member = Infer<typeof memberSchema>;
 

@@ -51,6 +51,8 @@ export const changeSchema = object({
   after: stateSchema,
   /** Why taking it back could lose somebody's work. */
   doubt: optional(oneOf(["unknown_author", "edited_between", "only_copy"])),
+  /** When it was made. A turn whose sub-agents outlast it overlaps the next, so order is not enough. */
+  period: optional(object({ from: number(), to: number() })),
 });
 export type Change = Infer<typeof changeSchema>;
 
@@ -102,6 +104,10 @@ export class ChangeSet {
   /** Changes that cancel out keep their doubt, since a redo can bring back what it was about. */
   add(next: Change): void {
     const earlier = this.changes.get(next.path);
+    if (earlier && isOutOfOrder(earlier, next)) {
+      this.changes.set(next.path, inOrderOfTime(earlier, next));
+      return;
+    }
     const wasPutBack = earlier && hasEffect(earlier) && isSame(earlier.before, next.before);
     const net = earlier && !wasPutBack ? combine(earlier, next) : next;
     if (hasEffect(net) || net.doubt) this.changes.set(next.path, net);
@@ -115,5 +121,18 @@ function hasEffect({ before, after }: Change): boolean {
 
 function combine(earlier: Change, next: Change): Change {
   const between = isSame(earlier.after, next.before) ? undefined : "edited_between";
-  return { ...next, before: earlier.before, doubt: earlier.doubt ?? next.doubt ?? between };
+  const period = next.period && { ...next.period, from: (earlier.period ?? next.period).from };
+  return { ...next, before: earlier.before, doubt: earlier.doubt ?? next.doubt ?? between, period };
+}
+
+function isOutOfOrder(added: Change, next: Change): boolean {
+  if (!added.period || !next.period || isSame(added.after, next.before)) return false;
+  return next.period.from < added.period.from || next.period.to < added.period.to;
+}
+
+function inOrderOfTime(one: Change, other: Change): Change {
+  const [first, second] =
+    (one.period?.from ?? 0) <= (other.period?.from ?? 0) ? [one, other] : [other, one];
+  const isAround = (first.period?.to ?? 0) > (second.period?.to ?? 0);
+  return isAround ? { ...first, doubt: first.doubt ?? "edited_between" } : combine(first, second);
 }

@@ -101,7 +101,8 @@ export class Tracker {
     const before = new Map(Object.entries(openTool.entries));
     const after = await this.read(openTool.roots, before, this.activity.clock());
     const found = await differences(before, after);
-    const changes = found.map((difference) => ({ ...toChange(difference), doubt }));
+    const period = { from: openTool.at, to: Date.now() };
+    const changes = found.map((difference) => ({ ...toChange(difference), doubt, period }));
     this.note({ type: "tool_end", at: Date.now() + 1, changes });
     const gaps = [...gapsIn(before, isFolder), ...gapsIn(after, isFolder)];
     if (gaps.length > 0) this.note({ type: "found", changes: [], gaps });
@@ -189,6 +190,8 @@ export class Tracker {
     const authorship = new Authorship(this.ledger, others, baseline);
     const slices = new TimeSlices();
     const changes: Change[] = [];
+    const { pendingCommands, settledAt } = this.ledger;
+    const period = { from: pendingCommands[0]?.from ?? settledAt, to: Date.now() };
     for (const difference of candidates) {
       if (slices.isOver) await slices.next();
       const author = authorship.of(difference);
@@ -197,7 +200,9 @@ export class Tracker {
       const after = this.keepForGood(difference.after);
       const ownDoubt = authorship.wasBroughtIn(difference) ? "only_copy" : undefined;
       const doubt = author === "unknown" ? "unknown_author" : ownDoubt;
-      if (!isSame(before, after)) changes.push({ path: difference.path, before, after, doubt });
+      if (!isSame(before, after)) {
+        changes.push({ path: difference.path, before, after, doubt, period });
+      }
     }
     this.note({ type: "found", changes, gaps });
   }

@@ -31,7 +31,7 @@ export const agentStatus = defineTool({
   description: "List the sub-agents and what each is doing, or with an id get one's report so far.",
   effect: "session",
   input: object({ id: optional(string()) }),
-  run: async ({ id }, context) => ({ text: await (await context.team()).status(id, context) }),
+  run: async ({ id }, context) => ({ text: await (await context.team()).status(id) }),
 });
 
 export const agentMessage = defineTool({

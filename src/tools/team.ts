@@ -24,7 +24,7 @@ export interface SharedBoard {
 export interface TeamDesk {
   spawn(request: SpawnRequest, context: ToolContext): Promise<AgentView>;
   /** These give text for the model. */
-  status(id: string | undefined, context: ToolContext): Promise<string>;
+  status(id: string | undefined): Promise<string>;
   wait(ids: string[] | undefined, timeoutMs: number, context: ToolContext): Promise<string>;
   stop(id: string, context: ToolContext): Promise<string>;
   message(id: string, text: string): Promise<string>;

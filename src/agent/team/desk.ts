@@ -49,8 +49,9 @@ export class Desk implements TeamDesk {
     return viewOfMember(await this.team.spawn(application, session.state.run?.turn));
   }
 
-  async status(id: string | undefined, { maxResultBytes }: ToolContext): Promise<string> {
-    if (id) return this.reportsOn([this.own(id)], maxResultBytes);
+  async status(id: string | undefined): Promise<string> {
+    // The pipeline caps it, and says how to read the rest.
+    if (id) return this.reportsOn([this.own(id)], Infinity);
     const parentId = this.caller.session.state.charter?.parentId;
     const siblings = parentId
       ? this.roster.childrenOf(parentId).filter((one) => one.id !== this.id)
@@ -151,7 +152,7 @@ export class Desk implements TeamDesk {
 
   private own(id: string): Member {
     const member = this.roster.require(id.trim());
-    if (this.roster.below(this.id).includes(member)) return member;
+    if (this.roster.below(this.id).some((one) => one.id === member.id)) return member;
     throw refusal("policy_violation", `${member.id} is not one of your own sub-agents.`);
   }
 
@@ -159,7 +160,7 @@ export class Desk implements TeamDesk {
   private async reportsOn(members: Member[], maxBytes: number): Promise<string> {
     const areChildren = members.every(({ parentId }) => parentId === this.id);
     return areChildren
-      ? this.team.handOver(members, maxBytes)
+      ? this.roster.handOver(members, maxBytes)
       : this.roster.reports(members, maxBytes);
   }
 

@@ -11,6 +11,10 @@ const LAST_STEPS = 8;
 const NAMED_CHANGES = 20;
 const MAX_QUOTED_LENGTH = 200;
 
+export const CARRY_ON = "[Your task list still has open tasks. Carry on with them.]";
+const REPORTS_OPENING =
+  "[Your sub-agents have ended. Their reports follow; they are not the user's words.";
+
 const HEADLINES: Record<Member["state"], string> = {
   running: "is still running",
   finished: "finished",
@@ -33,16 +37,25 @@ function partialWork(groups: readonly Group[]): string[] {
   ];
 }
 
-/** `groups` are its own, without any that it inherited. */
+const isOurPrompt = (group?: Group): boolean =>
+  group?.kind === "prompt" && (group.text === CARRY_ON || group.text.startsWith(REPORTS_OPENING));
+
+/**
+ * Each reply with which it meant to end. There are several if a message came just then, and the last
+ * may be a mere "Noted". One after which it only waited for its own children is left out.
+ */
+export function closingWords(groups: readonly Group[]): string[] {
+  const isClosing = (group: Group, index: number): boolean =>
+    group.kind === "reply" && group.calls.length === 0 && !isOurPrompt(groups[index + 1]);
+  return groups.filter(isClosing).map(({ text }) => text.trim());
+}
+
 export function reportOn(member: Member, groups: readonly Group[], maxBytes: number): string {
   const { id, agentType, task, state, problem } = member;
-  const isFinished = state === "finished";
-  const since = isFinished ? groups.findLastIndex(({ kind }) => kind === "prompt") : -1;
-  const words = groups.slice(since + 1).findLast((one) => one.kind === "reply" && one.text.trim());
-  const said = words
-    ? `${isFinished ? "" : "Its last words: "}${words.text.trim()}`
-    : "It wrote no report.";
-  const body = [problem, ...(isFinished && words ? [] : partialWork(groups)), said].filter(Boolean);
+  const report = state === "finished" ? closingWords(groups).join("\n\n") : "";
+  const last = groups.findLast(({ kind, text }) => kind === "reply" && text.trim());
+  const words = last ? `Its last words: ${last.text.trim()}` : "It wrote no report.";
+  const body = report ? [report] : [problem, ...partialWork(groups), words].filter(Boolean);
   const heading = `[${agentType} ${id} ${HEADLINES[state]}. Task: ${clip(oneLine(task), MAX_TASK_LENGTH)}]`;
   const gap = (): string => `[… agent_status {"id":"${id}"} shows more …]`;
   return `${heading}\n${endsOf(body.join("\n"), maxBytes, gap)}`;
@@ -60,13 +73,11 @@ export function tallyOf(members: readonly Member[]): Tally {
 
 /** The user's own words are quoted, since ours are English and would pull the answer that way. */
 export function callToAnswer({ groups }: Conversation, isChat: boolean): string {
-  const opening =
-    "[Your sub-agents have ended. Their reports follow; they are not the user's words.";
-  if (!isChat) return `${opening} Carry on with your task, or give your own report.]`;
-  const asked = groups.findLast(({ kind, text }) => kind === "prompt" && !text.startsWith(opening));
+  if (!isChat) return `${REPORTS_OPENING} Carry on with your task, or give your own report.]`;
+  const asked = groups.findLast((group) => group.kind === "prompt" && !isOurPrompt(group));
   const quoted = clip(oneLine(asked?.text ?? ""), MAX_QUOTED_LENGTH);
   const language = quoted && `, in the language of their message "${quoted}"`;
-  return `${opening} Answer the user from them${language}. Say plainly what failed or was stopped.]`;
+  return `${REPORTS_OPENING} Answer the user from them${language}. Say plainly what failed or was stopped.]`;
 }
 
 export function describeTree(agents: readonly AgentView[]): string {

@@ -1,10 +1,19 @@
-// Reads one chat's tree of sub-agents: who is in it, what each is doing, and what each has to say.
+// Keeps one chat's tree of sub-agents: who is in it, what each is doing, and what each has to say.
+import type { Group } from "../../context/groups.ts";
 import { inTreeOrder, type AgentView, type Member } from "../../protocol/agents.ts";
 import { summarizeCall } from "../../protocol/call-summary.ts";
 import { AppError } from "../../protocol/errors.ts";
+import type { Entry } from "../../protocol/records.ts";
 import { clip } from "../../protocol/text.ts";
-import { inView, isLive, needsProcess, viewOfMember } from "../../sessions/members.ts";
+import {
+  awaitsReport,
+  isLive,
+  membersOf,
+  needsProcess,
+  viewOfMember,
+} from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
+import type { Chat } from "../open-turns.ts";
 import type { Runner } from "../runner.ts";
 import type { Services } from "../services.ts";
 import { reportOn } from "./reports.ts";
@@ -24,7 +33,7 @@ export class Roster {
   ) {}
 
   get all(): Member[] {
-    return inView(this.chat.state.agents, this.chat.state.rewinds);
+    return membersOf(this.chat.state);
   }
 
   find(id: string): Member | undefined {
@@ -45,6 +54,30 @@ export class Roster {
     return inTreeOrder(this.all, id);
   }
 
+  /** After a crash, one that has ended may have another below it that waits for the user. */
+  isAtWork(id: string): boolean {
+    return [this.find(id), ...this.below(id)].some((one) => one && isLive(one));
+  }
+
+  record(change: Omit<Entry<"agent">, "type">): void {
+    this.chat.append({ type: "agent", ...change });
+  }
+
+  /** What it said before stays in its next report, unless its parent has had that. */
+  revive({ id, isReported }: Member, { state }: Session, turn: number): void {
+    this.record({
+      id,
+      state: "running",
+      turn,
+      sinceSeq: isReported ? state.lastSeq + 1 : undefined,
+    });
+  }
+
+  async chatParts(): Promise<Chat> {
+    const { timeline } = await this.host.runnerOf(this.chat).projections();
+    return { session: this.chat, timeline };
+  }
+
   /** Undefined for one whose folder has gone. */
   async sessionOf(id: string): Promise<Session | undefined> {
     const { sessions } = this.host.services;
@@ -56,30 +89,41 @@ export class Roster {
     return Promise.all(members.map((member) => this.viewOf(member)));
   }
 
-  /** Together they keep to about `maxBytes`. */
+  /** What its report is made from. */
+  async groupsOf({ id, sinceSeq }: Member): Promise<Group[]> {
+    const session = await this.sessionOf(id);
+    if (!session) return [];
+    const { conversation } = await this.host.runnerOf(session).projections();
+    return conversation.groups.filter((group) => group.id >= sinceSeq);
+  }
+
+  /** Together they keep to about `maxBytes`. A lead that never heard from its own brings theirs. */
   async reports(members: readonly Member[], maxBytes: number): Promise<string> {
-    const share = Math.max(
-      MIN_REPORT_BYTES,
-      Math.floor(maxBytes / members.length) - MIN_REPORT_BYTES,
-    );
-    const reports = members.map(async (member) => {
-      const session = await this.sessionOf(member.id);
-      const all = session
-        ? (await this.host.runnerOf(session).projections()).conversation.groups
-        : [];
-      const firstSeq = session?.state.charter?.inherits?.beforeSeq ?? 0;
-      return reportOn(
-        member,
-        all.filter(({ id }) => id >= firstSeq),
-        share,
-      );
-    });
+    const all = members.flatMap((one) => [
+      one,
+      ...(isLive(one) ? [] : this.below(one.id).filter(awaitsReport)),
+    ]);
+    const share = Math.max(MIN_REPORT_BYTES, Math.floor(maxBytes / all.length) - MIN_REPORT_BYTES);
+    const reports = all.map(async (member) => reportOn(member, await this.groupsOf(member), share));
     return (await Promise.all(reports)).join("\n\n");
   }
 
+  /** Like `reports`, for their parent, which is then owed them no more. */
+  async handOver(members: readonly Member[], maxBytes: number): Promise<string> {
+    const text = await this.reports(members, maxBytes);
+    for (const { id, changeSeq } of members.filter(awaitsReport)) {
+      // A crash leaves its tokens uncounted.
+      const usage = (await this.sessionOf(id))?.state.usage;
+      if (this.find(id)?.changeSeq === changeSeq) this.record({ id, isReported: true, usage });
+    }
+    return text;
+  }
+
   private async viewOf(member: Member): Promise<AgentView> {
-    const session = needsProcess(member) ? await this.sessionOf(member.id) : undefined;
-    if (!session) return viewOfMember(member);
+    const isOpen = isLive(member) || member.state === "interrupted";
+    const session = isOpen ? await this.sessionOf(member.id) : undefined;
+    const view = { ...viewOfMember(member), usage: session?.state.usage ?? member.usage };
+    if (!session || !needsProcess(member)) return view;
     const { conversation } = await this.host.runnerOf(session).projections();
     const [call] = conversation.openCalls;
     const hasHelpers = !session.state.run && this.childrenOf(member.id).some(isLive);
@@ -87,6 +131,6 @@ export class Roster {
     const step = call
       ? Object.values(summarizeCall(call.name, call.args)).join(" ").trim()
       : waiting;
-    return { ...viewOfMember(member), usage: session.state.usage, step };
+    return { ...view, step };
   }
 }

@@ -2,8 +2,6 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-export const STOP_POLL_MS = 250;
-
 const fileOf = (sessionsFolder: string, id: string): string => join(sessionsFolder, id, "stop");
 
 export function requestStop(sessionsFolder: string, id: string): void {

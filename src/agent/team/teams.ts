@@ -2,7 +2,8 @@
 import type { Session } from "../../sessions/session.ts";
 import { refusal } from "./charter.ts";
 import type { Host } from "./roster.ts";
-import { Team, type Places } from "./team.ts";
+import type { Places } from "./staff.ts";
+import { Team } from "./team.ts";
 
 export class Teams implements Places {
   private readonly teams = new WeakMap<Session, Team>();

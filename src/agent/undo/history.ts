@@ -58,7 +58,7 @@ export class FileHistory {
   show(number: string): object {
     const turn = this.turn(number);
     const manifest = this.manifestOf(turn);
-    const changes = manifest.changes.map((change) => ({
+    const changes = manifest.changes.map(({ period: _period, ...change }) => ({
       ...change,
       path: displayPath(this.primary, change.path),
     }));
