@@ -21,22 +21,22 @@ function describeInput(name) {
     .join("");
 }
 
-function hasPinnedTools() {
-  const { devDependencies } = require("../package.json");
+function hasPinnedTools(folder) {
+  const { devDependencies } = require(path.join(folder, "package.json"));
   return Object.entries(devDependencies).every(([name, version]) => {
-    const manifest = readIfPresent(path.join(ROOT, "node_modules", name, "package.json"));
+    const manifest = readIfPresent(path.join(folder, "node_modules", name, "package.json"));
     return manifest !== undefined && JSON.parse(manifest).version === version;
   });
 }
 
-function ensureTools() {
-  if (hasPinnedTools()) return;
+function ensureTools(folder = ROOT) {
+  if (hasPinnedTools(folder)) return;
   console.error("Installing the development tools...");
   const command = "npm ci --include=dev --ignore-scripts --no-audit --no-fund";
   // Its output goes to stderr, because stdout may be a script's input.
-  const options = { cwd: ROOT, shell: true, stdio: ["ignore", 2, 2] };
+  const options = { cwd: folder, shell: true, stdio: ["ignore", 2, 2] };
   if (require("node:child_process").spawnSync(command, options).status !== 0) {
-    throw new Error(`the development tools could not be installed. Run "npm ci" in ${ROOT}.`);
+    throw new Error(`the development tools could not be installed. Run "npm ci" in ${folder}.`);
   }
 }
 

@@ -3,7 +3,7 @@ const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const bundle = require("./bundle.js");
-const { ROOT } = require("./prepare.js");
+const { ROOT, ensureTools } = require("./prepare.js");
 
 const [suite, ...filters] = process.argv.slice(2);
 const names = fs
@@ -14,6 +14,10 @@ if (names.length === 0) {
   console.error(`No test file in diagnose/${suite} matches: ${filters.join(" ")}`);
   process.exit(2);
 }
+
+// A suite with packages of its own installs them at its first run.
+const folder = path.join(ROOT, "diagnose", suite);
+if (fs.existsSync(path.join(folder, "package.json"))) ensureTools(folder);
 
 // Node would leave a core free, but these tests spend much of their time waiting.
 const [major, minor] = process.versions.node.split(".").map(Number);

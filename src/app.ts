@@ -35,7 +35,7 @@ import { SessionStore } from "./sessions/store.ts";
 import type { Timeline } from "./sessions/timeline.ts";
 import { SnapshotStore } from "./snapshots/store.ts";
 
-export interface AppOptions extends Pick<Services, "approvesAll" | "hasPage"> {
+export interface AppOptions extends Pick<Services, "approvesAll" | "hasUser" | "hasPage"> {
   files: NamedFiles;
   environment: Environment;
 }
@@ -88,7 +88,7 @@ export class App {
     return new Teams({ services: this.services, runnerOf, isClosing: () => this.isClosing });
   });
 
-  private constructor({ files, environment, approvesAll, hasPage }: AppOptions) {
+  private constructor({ files, environment, approvesAll, hasUser, hasPage }: AppOptions) {
     const settings = new Settings(findLocations(files, environment), environment);
     const sessionsFolder = settings.configAtStart.sessions.dir;
     const client = new ModelClient(settings.credentials);
@@ -114,7 +114,9 @@ export class App {
       teamOf: async (session) => (await this.teams()).of(session),
       ownPorts,
       code,
+      lentServers: new Map(),
       approvesAll,
+      hasUser,
       hasPage,
     };
   }

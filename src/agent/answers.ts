@@ -17,7 +17,7 @@ export function openAsk({ session }: Pick<SessionContext, "session">, askId: str
 /** A message can wait behind an approval, but only where somebody is there to give it. */
 export function requireNoQuestion({ session, services }: SessionContext): void {
   const ask = session.state.run?.ask;
-  if (!ask || (ask.kind === "approval" && services.hasPage)) return;
+  if (!ask || (ask.kind === "approval" && services.hasUser)) return;
   const message = "This session is waiting for an answer. Give it on the page, or stop the run.";
   throw new AppError("question_open", message);
 }

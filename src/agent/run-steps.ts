@@ -118,7 +118,7 @@ export class RunSteps implements Steps {
   private workbench(round: number, callCount: number): Workbench {
     const { scope, signal } = this;
     const { session, conversation } = this.requests;
-    const { settings, ownPorts, code, approvesAll, hasPage } = this.context.services;
+    const { settings, ownPorts, code, approvesAll, hasUser } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const config = settings.config(scope.primary);
     const { charter } = session.state;
@@ -136,7 +136,7 @@ export class RunSteps implements Steps {
       deferred: prefix.deferred ?? [],
       maxResultBytes: budget.resultBytes(callCount),
       ownContext: { conversation, budget, save: (edit) => void session.append(edit) },
-      audience: { isPresent: hasPage, approvesAll, answers: session.state.run?.answers ?? [] },
+      audience: { isPresent: hasUser, approvesAll, answers: session.state.run?.answers ?? [] },
       approvalLevel: chat.state.approvalLevel ?? "none",
       jobs: this.context.jobs,
       ownPorts,

@@ -1,3 +1,4 @@
+import type { PeerSettings } from "../config/peers.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Conversation } from "../context/conversation.ts";
 import type { Mode } from "../protocol/names.ts";
@@ -26,9 +27,13 @@ export interface Services {
   /** Where br0agent listens, or would. */
   ownPorts: Set<number>;
   code: () => Promise<CodeIntelligence>;
-  /** Approve whatever would ask. Otherwise the user is asked, or with no page it is denied. */
+  /** By session: the MCP servers that an editor has brought along. */
+  lentServers: Map<string, Record<string, PeerSettings>>;
+  /** Approve whatever would ask. Otherwise the user is asked, or with no user it is denied. */
   approvesAll: boolean;
-  /** Runs that a page may watch get a title from a model, and obey `maxDetachedMs`. */
+  /** Somebody is there to answer. Their runs get a title from a model. */
+  hasUser: boolean;
+  /** Runs that a page may watch obey `maxDetachedMs`. */
   hasPage: boolean;
 }
 

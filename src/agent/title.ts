@@ -56,7 +56,7 @@ export class TitleWriter {
 
   private start(profile: Profile, prompt: string): void {
     const { titleTimeoutMs } = this.services.settings.config(this.session.state.primary).agent;
-    if (this.attempt || !this.services.hasPage || titleTimeoutMs === 0 || !this.isWanted()) return;
+    if (this.attempt || !this.services.hasUser || titleTimeoutMs === 0 || !this.isWanted()) return;
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), titleTimeoutMs);
     const finished = this.improve(profile, prompt, controller.signal)

@@ -4,7 +4,6 @@ import { MAX_TIMER_MS } from "../platform/async.ts";
 import { packageFile } from "../platform/package.ts";
 import { contextModeSchema } from "../protocol/records.ts";
 import {
-  anyObject,
   array,
   boolean,
   dictionary,
@@ -27,6 +26,7 @@ import { isWebAddress, MEBIBYTE } from "../protocol/text.ts";
 import { describeCodeKeys } from "./code-config.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
+import { describePeerKeys } from "./peers.ts";
 import { personalDataSchema } from "./personal-data.ts";
 import { warnOfUnknownKeys } from "./user-file.ts";
 
@@ -58,14 +58,6 @@ export interface Permissions {
 }
 
 const permissionsSchema = transform(dictionary(patternsSchema), (user): Permissions => ({ user }));
-
-/** Keys that are valid, and that no feature of this version reads. */
-const RESERVED = {
-  mcpServers: optional(anyObject),
-  remoteAgents: optional(anyObject),
-  plugins: optional(array(string())),
-  disabledPlugins: optional(array(string())),
-};
 
 function section<Value>(schema: Schema<Value>): Schema<Value> {
   return withDefault(schema, {});
@@ -166,13 +158,14 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
       object({
         disabled: withDefault(array(string()), []),
         eager: withDefault(array(string()), []),
+        readOnly: withDefault(array(string()), []),
         allowPrivateFetch: withDefault(boolean(), false),
       }),
     ),
     permissions: section(permissionsSchema),
     personalData: section(personalDataSchema),
     ...describeCodeKeys(text),
-    ...RESERVED,
+    ...describePeerKeys(homes, environment),
   });
 }
 

@@ -6,6 +6,7 @@ import { RESTART_KEYS, type Config, type Permissions } from "./config.ts";
 export const USER_ONLY_KEYS: readonly string[] = [
   ...RESTART_KEYS,
   "plugins",
+  "disabledPlugins",
   "catalogUrl",
   "defaultProjectRoot",
   "userRulesPath",

@@ -3,12 +3,14 @@ import { messageOf } from "../protocol/errors.ts";
 import { isObject, tryParseJson, type JsonObject } from "../protocol/schema.ts";
 
 export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;
 
 export class RpcError extends Error {
   constructor(
     readonly code: number,
     message: string,
+    readonly data?: unknown,
   ) {
     super(message);
   }
@@ -39,7 +41,7 @@ export class RpcPeer {
     signal?.throwIfAborted();
     const id = ++this.lastId;
     const abandon = (): void => {
-      this.waiters.get(id)?.reject(signal?.reason);
+      this.fail(id, signal?.reason);
       this.handlers.onAbandoned?.(id);
     };
     signal?.addEventListener("abort", abandon);
@@ -58,19 +60,29 @@ export class RpcPeer {
     this.send({ method, params });
   }
 
-  /** What is not a message is passed over. */
-  receive(text: string): void {
-    const message = tryParseJson(text);
-    if (!isObject(message) || this.ending) return;
+  /** Gives whether it was a message. What is not is passed over. */
+  receive(text: string): boolean {
+    return this.take(tryParseJson(text));
+  }
+
+  take(message: unknown): boolean {
+    if (!isObject(message)) return false;
+    if (this.ending) return true;
     const { id, method, params, result, error } = message;
     if (typeof method === "string") {
       if (id === undefined) this.handlers.onNotification?.(method, params);
       else void this.answer(id, method, params);
     } else if (isObject(error)) {
-      this.waiters.get(id)?.reject(new RpcError(Number(error.code), String(error.message)));
+      this.fail(id, new RpcError(Number(error.code), String(error.message), error.data));
     } else {
       this.waiters.get(id)?.resolve(result);
     }
+    return typeof method === "string" || id !== undefined;
+  }
+
+  /** Fails one request of ours, if it is still open. */
+  fail(id: unknown, error: unknown): void {
+    this.waiters.get(id)?.reject(error);
   }
 
   /** Every request, open or yet to be made, fails with this. */
@@ -84,8 +96,8 @@ export class RpcPeer {
       if (!this.handlers.onRequest) throw new RpcError(METHOD_NOT_FOUND, "Method not found");
       this.send({ id, result: (await this.handlers.onRequest(method, params)) ?? null });
     } catch (error) {
-      const code = error instanceof RpcError ? error.code : INTERNAL_ERROR;
-      this.send({ id, error: { code, message: messageOf(error) } });
+      const { code = INTERNAL_ERROR, data } = error instanceof RpcError ? error : {};
+      this.send({ id, error: { code, message: messageOf(error), data } });
     }
   }
 
@@ -94,13 +106,13 @@ export class RpcPeer {
   }
 }
 
-const MAX_FRAME_BYTES = 64_000_000;
+export const MAX_FRAME_BYTES = 64_000_000;
 
 /** Splits a stream at each `separator`. A frame of absurd size is dropped, so memory has a bound. */
 export function splitFrames(
   separator: string,
   onFrame: (text: string) => void,
-  encoding: BufferEncoding = "utf8",
+  { encoding, onTooLarge }: { encoding?: BufferEncoding; onTooLarge?: () => void } = {},
 ): (bytes: Buffer) => void {
   let pieces: Buffer[] = [];
   let size = 0;
@@ -114,5 +126,6 @@ export function splitFrames(
     }
     size += bytes.length - start;
     if (size <= MAX_FRAME_BYTES) pieces.push(bytes.subarray(start));
+    else onTooLarge?.();
   };
 }

@@ -65,7 +65,7 @@ function tmuxHost(tmux: string, command: string, folder: string): TerminalHost {
         const start = /^%output %\d+ /.exec(line)?.[0].length;
         if (start) onOutput(Buffer.from(unescape(line.slice(start)), "latin1"));
       }
-      return splitFrames("\n", onLine, "latin1");
+      return splitFrames("\n", onLine, { encoding: "latin1" });
     },
   };
 }

@@ -41,6 +41,27 @@ export function shellInvocation(
   return { program, args: ["-c", redirectNul(command, "/dev/null", platform)], verbatim: false };
 }
 
+const CMD_SIGNS = /[()\][%!^"`<>&|;, *?]/g;
+
+/** Windows has npx and its like as .cmd files, which only cmd.exe can run. */
+export function programInvocation(
+  command: string,
+  args: string[],
+  platform = process.platform,
+): Invocation {
+  const isProgram = platform !== "win32" || /\.exe$/i.test(command) || findProgram(command);
+  if (isProgram) return { program: command, args };
+  const escaped = (word: string): string => word.replace(CMD_SIGNS, "^$&");
+  const quoted = (word: string): string => `"${word.replace(/(\\*)("|$)/g, doubleSlashes)}"`;
+  // Twice, because the .cmd file hands its arguments to cmd.exe again.
+  const words = [escaped(command), ...args.map((word) => escaped(escaped(quoted(word))))];
+  return shellInvocation(defaultShell(platform), words.join(" "), platform);
+}
+
+function doubleSlashes(_match: string, slashes: string, quote: string): string {
+  return `${slashes}${slashes}${quote && '\\"'}`;
+}
+
 /** Outside cmd.exe, `2>nul` makes a file called nul, which Windows then refuses to delete. */
 function redirectNul(command: string, sink: string, platform: NodeJS.Platform): string {
   if (platform !== "win32") return command;

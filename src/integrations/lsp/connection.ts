@@ -8,7 +8,8 @@ import type { JsonObject } from "../../protocol/schema.ts";
 import { CLIENT_CAPABILITIES } from "./capabilities.ts";
 import type { ServerLaunch } from "./discovery.ts";
 import { frame, readFrames } from "./framing.ts";
-import { field, listOf, uriOf } from "./shapes.ts";
+import { field, listOf } from "../../protocol/loose.ts";
+import { uriOf } from "./shapes.ts";
 
 /** The content has changed, or the server has cancelled: both mean "ask again". */
 const PASSING_ERRORS = [-32801, -32802];

@@ -4,7 +4,8 @@ import { array, integer, isArray, object, optional, string } from "../../protoco
 import { parse, tryParse, withDefault } from "../../protocol/schema.ts";
 import type { Connection } from "./connection.ts";
 import type { Document, Documents } from "./documents.ts";
-import { field, fileOf, listOf, rangeSchema, type Range } from "./shapes.ts";
+import { field, listOf } from "../../protocol/loose.ts";
+import { fileOf, rangeSchema, type Range } from "./shapes.ts";
 
 export const ERROR = 1;
 export const WARNING = 2;

@@ -9,7 +9,7 @@ import { siteFor } from "../../tools/commands/launch.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { languagesFor, type Language, type ServerProgram } from "./languages.ts";
 import { invocationOf, packageOf, Programs } from "./programs.ts";
-import { field } from "./shapes.ts";
+import { field } from "../../protocol/loose.ts";
 
 /** Sessions that would start a server in the same way share it. */
 export interface ServerLaunch {

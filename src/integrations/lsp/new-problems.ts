@@ -1,7 +1,7 @@
 // Which of a file's problems an edit has brought.
 import { WARNING, type Diagnostic } from "./diagnostics.ts";
 import { Lines } from "./positions.ts";
-import { field } from "./shapes.ts";
+import { field } from "../../protocol/loose.ts";
 
 export interface Diagnosed {
   text: string;

@@ -6,7 +6,7 @@ import { ancestry, isInside, resolveLinks, statIfPresent } from "../../platform/
 import { commandEnvironment, type Invocation } from "../../platform/shell.ts";
 import { tryParseJson } from "../../protocol/schema.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { field } from "./shapes.ts";
+import { field } from "../../protocol/loose.ts";
 
 const IS_WINDOWS = process.platform === "win32";
 const SUFFIXES = IS_WINDOWS ? [".exe", ".cmd"] : [""];

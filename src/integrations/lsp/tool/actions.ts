@@ -7,7 +7,7 @@ import { isDisabled } from "../../../tools/registry.ts";
 import { runCommand } from "../../../tools/run-command.ts";
 import { ToolError } from "../../../tools/tool.ts";
 import { ACTION_KINDS } from "../capabilities.ts";
-import { field, listOf } from "../shapes.ts";
+import { field, listOf } from "../../../protocol/loose.ts";
 import { withDeadline } from "../timing.ts";
 import type { Call } from "./call.ts";
 import { capped } from "./queries.ts";

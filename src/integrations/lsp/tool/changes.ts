@@ -7,7 +7,8 @@ import { strReplace } from "../../../tools/str-replace.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../../tools/tool.ts";
 import { readText, textOf } from "../documents.ts";
 import { applyTextEdits, Lines } from "../positions.ts";
-import { field, fileOf, listOf, textEditSchema, type Range, type TextEdit } from "../shapes.ts";
+import { field, listOf } from "../../../protocol/loose.ts";
+import { fileOf, textEditSchema, type Range, type TextEdit } from "../shapes.ts";
 import type { Call } from "./call.ts";
 
 export interface FileEdits {

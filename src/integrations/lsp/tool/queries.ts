@@ -5,7 +5,8 @@ import { WARNING } from "../diagnostics.ts";
 import { readText } from "../documents.ts";
 import { Lines } from "../positions.ts";
 import { foundIn, listProblems } from "../report.ts";
-import { field, fileOf, itemsOf, listOf, rangeSchema } from "../shapes.ts";
+import { field, itemsOf, listOf } from "../../../protocol/loose.ts";
+import { fileOf, rangeSchema } from "../shapes.ts";
 import type { Call } from "./call.ts";
 
 interface Place {
