@@ -24,7 +24,10 @@ function entriesFor(page: Page, query: string, files: string[]): Suggestion[] {
   const words = query.toLowerCase().split(/\s+/);
   const hasWords = ({ title, hint = "" }: { title: string; hint?: string }): boolean =>
     words.every((word) => `${title} ${hint}`.toLowerCase().includes(word));
-  const commands = COMMANDS.filter((command) => hasWords(command) && !command.obstacle?.(state));
+  // By the start of a word, or "older" would find every action on a folder.
+  const isNamed = ({ title, hint = "" }: { title: string; hint?: string }): boolean =>
+    words.every((word) => ` ${title} ${hint} ${hint.slice(1)}`.toLowerCase().includes(` ${word}`));
+  const commands = COMMANDS.filter((command) => isNamed(command) && !command.obstacle?.(state));
   const sessions = (state.sessions ?? []).filter(hasWords).slice(0, MAX_SESSIONS);
   return [
     ...commands.map((command) => ({
