@@ -2,7 +2,7 @@
 import type { AgentTypes } from "../config/agent-types.ts";
 import type { Config } from "../config/config.ts";
 import type { Charter } from "../protocol/agents.ts";
-import { TOOL, type Mode } from "../protocol/names.ts";
+import { MODE, TOOL, type Mode } from "../protocol/names.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import { toolsFor } from "../tools/registry.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -23,26 +23,35 @@ export function isGranted({ tools, spawnTypes }: Charter, name: string): boolean
   return FOR_ALL.includes(name) || (!FOR_CHATS.includes(name) && (tools?.includes(name) ?? true));
 }
 
-export function describeTypes(types: AgentTypes, charter?: Charter): string {
-  const entries = types.list().flatMap(({ name, definition }) => {
-    if (!definition || !maySpawn(charter, name)) return [];
-    return `${name} (${clip(oneLine(definition.description), MAX_DESCRIPTION_LENGTH)})`;
-  });
+export function describeTypes(
+  mode: Mode,
+  config: Config,
+  types: AgentTypes,
+  charter?: Charter,
+): string {
+  const all = types.list(config.remoteAgents);
+  const entries = all
+    .filter(({ peer }) => !peer || mode === MODE.work)
+    .flatMap(({ name, definition }) => {
+      if (!definition || !maySpawn(charter, name)) return [];
+      return `${name} (${clip(oneLine(definition.description), MAX_DESCRIPTION_LENGTH)})`;
+    });
   return entries.join(", ");
 }
 
 /** The definitions are read only when the schema is wanted, and not in each round. */
-function withTypes(spawn: Tool, types: AgentTypes, charter?: Charter): Tool {
+function withTypes(spawn: Tool, describe: () => string): Tool {
   return {
     ...spawn,
     get description() {
-      return `${spawn.description} Types: ${describeTypes(types, charter)}.`;
+      return `${spawn.description} Types: ${describe()}.`;
     },
   };
 }
 
 export function toolSet(mode: Mode, config: Config, types: AgentTypes, charter?: Charter): Tool[] {
+  const describe = (): string => describeTypes(mode, config, types, charter);
   return toolsFor(mode, config)
     .filter(({ name }) => !charter || isGranted(charter, name))
-    .map((tool) => (tool.name === TOOL.agentSpawn ? withTypes(tool, types, charter) : tool));
+    .map((tool) => (tool.name === TOOL.agentSpawn ? withTypes(tool, describe) : tool));
 }

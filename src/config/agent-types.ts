@@ -1,14 +1,15 @@
-// The definitions of sub-agents: one file each, which the user edits.
+// The definitions of sub-agents: one file each, which the user edits. Plugins and `remoteAgents` add more.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE, replacePrivateFile } from "../platform/atomic-file.ts";
 import { isReservedName, resolveLinks, statIfPresent, unlessMissing } from "../platform/paths.ts";
-import { limitFields } from "../protocol/agents.ts";
-import { AppError, toAppError } from "../protocol/errors.ts";
+import { limitFields, type TypeSource } from "../protocol/agents.ts";
+import { AppError, messageOf, toAppError } from "../protocol/errors.ts";
 import { array, boolean, integer, nonBlank, number, object, optional } from "../protocol/schema.ts";
 import { parse, refine, string, withDefault, type Infer } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
 import { STARTERS, USUAL_AGENT_TYPE } from "./agent-starters.ts";
+import type { PeerSettings } from "./peers.ts";
 import { checkSaved, decodeSaved, UserFile, warnOfUnknownKeys } from "./user-file.ts";
 import type { UserFileOptions } from "./user-file.ts";
 
@@ -28,18 +29,36 @@ export type Definition = Infer<typeof definitionSchema>;
 
 export interface AgentType {
   name: string;
-  /** Undefined while its file is broken. */
+  source: TypeSource;
+  /** Undefined while it cannot be used. */
   definition?: Definition;
   warning?: string;
+  /** The other agent that does the work. */
+  peer?: PeerSettings;
 }
+
+type Remotes = Readonly<Record<string, PeerSettings>>;
 
 const NAME = /^[a-z\d][\w-]{0,39}$/i;
 /** Once this is there, a starter that the user deletes stays away. */
 const STARTERS_MARK = ".starters-1";
 const NAME_RULE = "A name is up to 40 letters, digits, dashes and underscores.";
 
+function remoteType(name: string, peer: PeerSettings, isTaken: boolean): AgentType {
+  const unused = (why: string): AgentType => {
+    return { name, source: "remote", warning: `The remote agent ${clip(name, 80)} ${why}` };
+  };
+  if (!NAME.test(name)) return unused(`is not used. ${NAME_RULE}`);
+  if (isTaken) return unused("is not used, because a definition has its name.");
+  if ("problem" in peer) return unused(`is not used: ${peer.problem}.`);
+  if (peer.disabled) return unused("is turned off.");
+  const description = peer.description?.trim() || "another agent, with its own tools";
+  return { name, source: "remote", definition: { description, prompt: "" }, peer };
+}
+
 export class AgentTypes {
   private readonly files = new Map<string, UserFile<Definition>>();
+  private readonly lent = new Map<string, Definition>();
 
   constructor(readonly folder: string) {}
 
@@ -61,19 +80,36 @@ export class AgentTypes {
     }
   }
 
-  list(): AgentType[] {
-    const files = unlessMissing(() => readdirSync(this.folder)) ?? [];
-    const names = files
-      .filter((file) => /^[^.].*\.json$/.test(file))
-      .map((file) => file.slice(0, -5));
-    return names.sort().map((name) => this.load(name));
+  /** Adds a plugin's definitions, each the JSON that a file would hold. Gives warnings. */
+  lend(definitions: Readonly<Record<string, unknown>>): string[] {
+    const warnings: string[] = [];
+    for (const [name, value] of Object.entries(definitions)) {
+      const warn = (problem: string): void =>
+        void warnings.push(`Agent type ${clip(name, 80)}: ${problem}`);
+      if (!NAME.test(name)) warn(`not used. ${NAME_RULE}`);
+      else if (this.lent.has(name)) warn("not used, because another plugin has its name.");
+      else this.borrow(name, value, warn);
+    }
+    return warnings;
+  }
+
+  /** A name goes to the user's file first, then to a remote agent, and last to a plugin. */
+  list(remotes: Remotes = {}): AgentType[] {
+    const names = this.fileNames();
+    const isTaken = (name: string): boolean => names.includes(name) || name === USUAL_AGENT_TYPE;
+    const lent = [...this.lent].filter(([name]) => !isTaken(name) && !Object.hasOwn(remotes, name));
+    return [
+      ...names.map((name): AgentType => ({ ...this.load(name), name, source: "file" })),
+      ...Object.entries(remotes).map(([name, peer]) => remoteType(name, peer, isTaken(name))),
+      ...lent.map(([name, definition]): AgentType => ({ name, source: "plugin", definition })),
+    ];
   }
 
   /** The usual type works even when its file has been deleted. */
-  find(name: string): AgentType | undefined {
-    const listed = this.list().find((type) => type.name === name);
-    if (listed || name !== USUAL_AGENT_TYPE) return listed;
-    return { name, definition: parse(definitionSchema, STARTERS[name]) };
+  find(name: string, remotes?: Remotes): AgentType | undefined {
+    const listed = this.list(remotes).find((type) => type.name === name);
+    if (listed?.source === "file" || name !== USUAL_AGENT_TYPE) return listed;
+    return { name, source: "file", definition: parse(definitionSchema, STARTERS[name]) };
   }
 
   /** Empty for what cannot be read, of which the type's warning tells. */
@@ -98,7 +134,7 @@ export class AgentTypes {
   }
 
   remove(name: string): void {
-    if (!this.list().some((type) => type.name === name)) {
+    if (!this.fileNames().includes(name)) {
       throw new AppError("not_found", `There is no definition "${clip(name, 80)}".`);
     }
     rmSync(this.pathOf(name));
@@ -107,6 +143,23 @@ export class AgentTypes {
 
   pathOf(name: string): string {
     return join(this.folder, `${name}.json`);
+  }
+
+  private fileNames(): string[] {
+    const files = unlessMissing(() => readdirSync(this.folder)) ?? [];
+    return files
+      .filter((file) => /^[^.].*\.json$/.test(file))
+      .map((file) => file.slice(0, -5))
+      .sort();
+  }
+
+  private borrow(name: string, value: unknown, warn: (problem: string) => void): void {
+    try {
+      this.lent.set(name, parse(definitionSchema, value, warnOfUnknownKeys(warn)));
+    } catch (error) {
+      return warn(`not used, because ${messageOf(error)}.`);
+    }
+    if (this.find(name)?.source === "file") warn("your own definition is used in its place.");
   }
 
   private isFile(name: string): boolean {
@@ -121,16 +174,16 @@ export class AgentTypes {
     };
   }
 
-  private load(name: string): AgentType {
+  private load(name: string): Pick<AgentType, "definition" | "warning"> {
     const path = this.pathOf(name);
     try {
-      if (!NAME.test(name)) return { name, warning: `${path} is not used. ${NAME_RULE}` };
-      if (!this.isFile(name)) return { name, warning: `${path} is not a file.` };
+      if (!NAME.test(name)) return { warning: `${path} is not used. ${NAME_RULE}` };
+      if (!this.isFile(name)) return { warning: `${path} is not a file.` };
       const file = this.files.get(name) ?? new UserFile(this.optionsFor(name));
       this.files.set(name, file);
-      return { name, definition: file.current(), warning: file.warnings()[0] };
+      return { definition: file.current(), warning: file.warnings()[0] };
     } catch (error) {
-      return { name, warning: toAppError(error).message };
+      return { warning: toAppError(error).message };
     }
   }
 }

@@ -36,6 +36,8 @@ export const charterSchema = object({
   limits: object({ ...limitFields, maxRounds: limit }),
   /** How often it carries on unprompted while it has open tasks. */
   autoTurns: optional(integer()),
+  /** Its runs are done by the entry of `remoteAgents` that has its type's name. */
+  isRemote: optional(boolean()),
 });
 export type Charter = Infer<typeof charterSchema>;
 
@@ -114,13 +116,18 @@ export function describeTally({ finished, failed, stopped }: Tally): string {
   return [total, ...mishaps].filter(Boolean).join(", ");
 }
 
+const typeSourceSchema = oneOf(["file", "remote", "plugin"]);
+export type TypeSource = Infer<typeof typeSourceSchema>;
+
 export const definitionListSchema = object({
   definitions: array(
     object({
       name: string(),
+      /** Only a file can be edited here. */
+      source: typeSourceSchema,
       path: string(),
       description: string(),
-      /** The file as it is saved. */
+      /** The file as it is saved, or a plugin's definition as one. */
       text: string(),
       tools: optional(array(string())),
       unavailableTools: array(string()),

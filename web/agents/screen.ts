@@ -20,6 +20,13 @@ function toolsOf({ tools, unavailableTools: lacking }: Definition): string {
   return lacking.length > 0 ? `${count}; missing: ${lacking.join(", ")}` : count;
 }
 
+function stateOf(definition: Definition): string {
+  const { source, warning } = definition;
+  if (warning) return warning;
+  if (source === "remote") return "Another agent, from remoteAgents in config.json";
+  return source === "plugin" ? `From a plugin. ${toolsOf(definition)}` : toolsOf(definition);
+}
+
 class Definitions {
   private readonly list = el("ul");
   private readonly problem = el("p", { class: "callout error", role: "alert", hidden: "" });
@@ -55,20 +62,30 @@ class Definitions {
   }
 
   private row(definition: Definition): HTMLElement {
-    const { name, description, warning, text, unavailableTools } = definition;
+    const { name, source, description, warning, text, unavailableTools } = definition;
     const action = (verb: string, run: () => void): HTMLElement =>
       button(verb, run, { class: "quiet", "aria-label": `${verb} ${name}` });
     const state = el("p", {
       class: warning || unavailableTools.length > 0 ? "ink-danger" : "meta",
     });
-    showText(state, warning ?? toolsOf(definition));
+    showText(state, stateOf(definition));
+    const duplicate = action("Duplicate", () =>
+      this.create(`Duplicate ${name}`, `${name}-copy`, text),
+    );
+    const actions = {
+      file: [
+        action("Edit", () => this.edit(name)),
+        duplicate,
+        action("Delete", () => this.remove(name)),
+      ],
+      plugin: [duplicate],
+      remote: [],
+    };
     return el(
       "li",
       {},
       el("div", {}, el("strong", {}, name), ` ${description}`, state),
-      action("Edit", () => this.edit(name)),
-      action("Duplicate", () => this.create(`Duplicate ${name}`, `${name}-copy`, text)),
-      action("Delete", () => this.remove(name)),
+      ...actions[source],
     );
   }
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { USUAL_AGENT_TYPE } from "../../config/agent-starters.ts";
-import type { Definition } from "../../config/agent-types.ts";
+import type { AgentType, Definition } from "../../config/agent-types.ts";
 import type { Settings } from "../../config/settings.ts";
 import { isInside, resolveLinks } from "../../platform/paths.ts";
 import type { Charter } from "../../protocol/agents.ts";
@@ -12,6 +12,8 @@ import { clip } from "../../protocol/text.ts";
 import type { SessionState } from "../../sessions/state.ts";
 import type { SpawnRequest } from "../../tools/team.ts";
 import { describeTypes, maySpawn } from "../tool-set.ts";
+import { nestingOf, type Nesting } from "./nesting.ts";
+import { objectionTo } from "./remote.ts";
 
 export interface Application extends SpawnRequest {
   parent: SessionState;
@@ -48,9 +50,10 @@ function lowestOf(...limits: (number | undefined)[]): number | undefined {
   return given.length > 0 ? Math.min(...given) : undefined;
 }
 
-function checkDepth(depth: number, maxDepth: number, parent?: Charter): void {
+function checkDepth(depth: number, overall: Nesting, parent?: Charter): void {
+  const { maxDepth } = overall;
   const advice = "Do the task yourself.";
-  if (depth > maxDepth) {
+  if (overall.depth > maxDepth) {
     throw refusal("depth_limit_exceeded", `sub-agents go ${maxDepth} deep at most. ${advice}`);
   }
   if (depth > (parent?.localMaxDepth ?? Infinity)) {
@@ -58,15 +61,21 @@ function checkDepth(depth: number, maxDepth: number, parent?: Charter): void {
   }
 }
 
-function definitionOf(name: string, { agentTypes }: Settings, parent?: Charter): Definition {
-  const { definition, warning } = agentTypes.find(name) ?? {};
-  if (definition && maySpawn(parent, name)) return definition;
+function typeOf(
+  name: string,
+  { parent, mode }: Application,
+  settings: Settings,
+): Pick<AgentType, "peer"> & { definition: Definition } {
+  const { agentTypes } = settings;
+  const config = settings.config(parent.primary);
+  const { definition, warning, peer } = agentTypes.find(name, config.remoteAgents) ?? {};
+  if (definition && maySpawn(parent.charter, name)) return { definition, peer };
   const problem = definition
     ? `you may not start the type ${name}.`
     : (warning ?? `there is no type "${clip(name, 80)}".`);
   throw refusal(
     "policy_violation",
-    `${problem} Choose from: ${describeTypes(agentTypes, parent)}.`,
+    `${problem} Choose from: ${describeTypes(mode, config, agentTypes, parent.charter)}.`,
   );
 }
 
@@ -110,8 +119,9 @@ export function appoint(application: Application, settings: Settings): Appointme
   const above = parent.charter;
   const agentType = application.agentType?.trim() || USUAL_AGENT_TYPE;
   const depth = (above?.depth ?? 0) + 1;
-  checkDepth(depth, settings.config(parent.primary).agent.maxDepth, above);
-  const definition = definitionOf(agentType, settings, above);
+  const config = settings.config(parent.primary);
+  checkDepth(depth, nestingOf({ depth }, config, settings.environment), above);
+  const { definition, peer } = typeOf(agentType, application, settings);
   const { prompt, maxToolCalls, maxOutputTokens, maxRuntime } = definition;
   const cacheId = above?.inherits?.cacheId ?? parent.id;
   const inherits =
@@ -138,7 +148,10 @@ export function appoint(application: Application, settings: Settings): Appointme
     inherits,
     limits: { ...overrides?.limits, maxToolCalls, maxOutputTokens, maxRuntime, maxContextTokens },
     autoTurns: overrides?.autoTurns,
+    isRemote: peer && true,
   };
+  const objection = peer && objectionTo(peer, charter, config);
+  if (objection) throw refusal("policy_violation", `${objection} Choose another type.`);
   return {
     charter,
     modelKey: modelOf(

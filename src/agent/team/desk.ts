@@ -106,8 +106,9 @@ export class Desk implements TeamDesk {
     }
     const text = `[From ${isSibling ? `your sibling ${this.name}` : "the agent that leads you"}:]\n${message}`;
     await this.team.engage(member.id, (runner) => runner.begin(text, { steer: true }), run?.turn);
+    const isRemote = (await this.roster.sessionOf(member.id))?.state.charter?.isRemote;
     return wasLive
-      ? `${member.id} will read it after its current step.`
+      ? `${member.id} will read it after its current ${isRemote ? "task" : "step"}.`
       : `${member.id} is running again. Its report will come to you.`;
   }
 

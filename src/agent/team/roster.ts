@@ -25,6 +25,14 @@ export interface Host {
 }
 
 const MIN_REPORT_BYTES = 400;
+const MAX_STEP_LENGTH = 200;
+
+/** A remote agent may have no steps, and tell of its progress in words. */
+function progressOf({ feed }: Session): string {
+  const draft = feed.catchUp().find((event) => event.type === "reason");
+  const lastLine = draft?.text.trimEnd().split("\n").at(-1);
+  return clip(lastLine || "Working", MAX_STEP_LENGTH);
+}
 
 export class Roster {
   constructor(
@@ -127,7 +135,8 @@ export class Roster {
     const { conversation } = await this.host.runnerOf(session).projections();
     const [call] = conversation.openCalls;
     const hasHelpers = !session.state.run && this.childrenOf(member.id).some(isLive);
-    const waiting = hasHelpers ? "Waiting for its sub-agents" : "Thinking";
+    const alone = session.state.charter?.isRemote ? progressOf(session) : "Thinking";
+    const waiting = hasHelpers ? "Waiting for its sub-agents" : alone;
     const step = call
       ? Object.values(summarizeCall(call.name, call.args)).join(" ").trim()
       : waiting;

@@ -1,4 +1,5 @@
 import type { App } from "../../app.ts";
+import type { AgentType, AgentTypes } from "../../config/agent-types.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { DefinitionList, RunList, TeamView } from "../../protocol/agents.ts";
 import { boolean, object, optional, string } from "../../protocol/schema.ts";
@@ -10,16 +11,32 @@ import { goingBackFields } from "./undo.ts";
 
 const LISTED_CHATS = 30;
 
+function fileOf(
+  { name, source, definition }: AgentType,
+  types: AgentTypes,
+): { path: string; text: string } {
+  if (source === "file") return { path: types.pathOf(name), text: types.textOf(name) };
+  return { path: "", text: source === "plugin" ? `${JSON.stringify(definition, null, 2)}\n` : "" };
+}
+
 function listDefinitions(settings: Settings): DefinitionList {
   const { agentTypes } = settings;
   const config = settings.config();
-  const definitions = agentTypes.list().map(({ name, definition, warning }) => {
+  const definitions = agentTypes.list(config.remoteAgents).map((type) => {
+    const { name, source, definition, warning } = type;
     const { description = "", inheritContext } = definition ?? {};
     const tools = inheritContext ? undefined : definition?.tools;
     const unavailableTools =
       tools?.filter((tool) => !findTool(tool) || isDisabled(tool, config)) ?? [];
-    const file = { path: agentTypes.pathOf(name), text: agentTypes.textOf(name) };
-    return { name, ...file, description, tools, unavailableTools, warning };
+    return {
+      name,
+      source,
+      ...fileOf(type, agentTypes),
+      description,
+      tools,
+      unavailableTools,
+      warning,
+    };
   });
   return { definitions, missingStarters: agentTypes.missingStarters() };
 }
