@@ -1,13 +1,15 @@
 // What can be done to one chat's sub-agents. Each operation holds the chat's lock, and ends by asking
 // the sequel what follows.
 import type { Member } from "../../protocol/agents.ts";
+import { APPROVAL, type Ask } from "../../protocol/asks.ts";
 import { clip, oneLine } from "../../protocol/text.ts";
 import { awaitsReport, isLive, needsProcess } from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
 import { hasWork, MAX_TITLE_LENGTH } from "../../sessions/state.ts";
-import type { Answer } from "../answers.ts";
+import { storeAnswer, type Answer } from "../answers.ts";
 import type { Chat } from "../open-turns.ts";
 import type { Runner } from "../runner.ts";
+import type { SessionContext } from "../services.ts";
 import { appoint, type Application, type Appointment } from "./charter.ts";
 import { Roster, type Host } from "./roster.ts";
 import { Sequel } from "./sequel.ts";
@@ -21,6 +23,8 @@ export class Team {
   readonly sequel: Sequel;
   private readonly staff: Staff;
   private readonly stops = new Set<Promise<unknown>>();
+  /** By sub-agent: where the answer goes, for a run that has stayed to hear it. */
+  private readonly listeners = new Map<string, (given: Answer) => Promise<void>>();
 
   constructor(
     private readonly chat: Session,
@@ -85,11 +89,39 @@ export class Team {
 
   answer(id: string, given: Answer): Promise<void> {
     return this.engage(id, async (runner) => {
-      await runner.answer(given);
-      const { askId, answer } = given;
-      const isShown = this.roster.find(id)?.ask?.askId === askId;
-      if (isShown) this.chat.append({ type: "answer", askId, answer, agentId: id });
+      await (this.listeners.get(id)?.(given) ?? runner.answer(given));
+      this.takeDown(id, given);
     });
+  }
+
+  /**
+   * For a run that cannot be put down and taken up again, since another program is in the middle of
+   * it. Gives whether the user allowed it before the signal took the question back.
+   */
+  async askAndStay(context: SessionContext, ask: Ask, signal: AbortSignal): Promise<boolean> {
+    const { session } = context;
+    const { id } = session;
+    const denial = { askId: ask.askId, answer: APPROVAL.deny };
+    if (signal.aborted) return false;
+    let withdraw = (): void => {};
+    let outcome: Answer = denial;
+    const answered = new Promise<Answer>((resolve) => {
+      withdraw = () => resolve(denial);
+      this.listeners.set(id, (given) => storeAnswer(context, given).then(() => resolve(given)));
+    });
+    signal.addEventListener("abort", withdraw);
+    try {
+      await this.holding(id, async () => session.append({ type: "ask", ...ask }));
+      outcome = await answered;
+      return outcome.answer === APPROVAL.allow;
+    } finally {
+      signal.removeEventListener("abort", withdraw);
+      this.listeners.delete(id);
+      await this.holding(id, async () => {
+        if (session.state.run?.ask) session.append({ type: "answer", ...denial });
+        this.takeDown(id, outcome);
+      });
+    }
   }
 
   /** Stops one agent, or the chat, and all below it. No run follows from any of them. */
@@ -137,6 +169,11 @@ export class Team {
     );
   }
 
+  private takeDown(id: string, { askId, answer }: Answer): void {
+    const isShown = this.roster.find(id)?.ask?.askId === askId;
+    if (isShown) this.chat.append({ type: "answer", askId, answer, agentId: id });
+  }
+
   private async stopChildren(id: string): Promise<void> {
     const children = this.roster.childrenOf(id).filter((child) => this.roster.isAtWork(child.id));
     await Promise.all(children.map((child) => this.stop(child.id)));
@@ -145,6 +182,10 @@ export class Team {
   /** Takes in what other processes have done or asked, and makes up for a decision that failed. */
   private async lookRound(): Promise<void> {
     const { chat, roster, host } = this;
+    // These hold their own lock while they wait, so no other process can end them.
+    for (const id of this.listeners.keys()) {
+      if (takeStopRequest(host.services.sessions.folder, id)) await this.stop(id);
+    }
     if (!chat.isWriting) return chat.refresh().finally(() => this.staff.review());
     for (const member of roster.all.filter(isLive)) {
       const { id } = member;
