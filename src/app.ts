@@ -114,6 +114,8 @@ export class App {
       teamOf: async (session) => (await this.teams()).of(session),
       ownPorts,
       code,
+      runRemotely: async (...run) =>
+        (await import("./integrations/remote/run.ts")).runRemotely(...run),
       lentServers: new Map(),
       approvesAll,
       hasUser,

@@ -13,6 +13,7 @@ import type { Chat, OpenTurns } from "./open-turns.ts";
 import type { RepeatGuard } from "./repeats.ts";
 import type { Reservations } from "./reservations.ts";
 import type { Allowance } from "./team/allowance.ts";
+import type { RemoteRunner } from "./team/remote.ts";
 import type { Team } from "./team/team.ts";
 
 /** What every run is handed. */
@@ -27,6 +28,7 @@ export interface Services {
   /** Where br0agent listens, or would. */
   ownPorts: Set<number>;
   code: () => Promise<CodeIntelligence>;
+  runRemotely: RemoteRunner;
   /** By session: the MCP servers that an editor has brought along. */
   lentServers: Map<string, Record<string, PeerSettings>>;
   /** Approve whatever would ask. Otherwise the user is asked, or with no user it is denied. */
