@@ -43,6 +43,8 @@ export const sessionViewSchema = object({
   chatId: optional(string()),
   parentId: optional(string()),
   agentType: optional(string()),
+  /** Another agent does its runs, so its model is not used. */
+  isRemote: optional(boolean()),
   learnedWindow: optional(learnedWindowSchema),
   lastSeq: integer(),
   createdAt: number(),

@@ -290,7 +290,7 @@ export function isInTeam({ charter, agents }: SessionState): boolean {
 export function viewOf(state: SessionState, hasWriter: () => boolean): SessionView {
   const { id, title, folders, primary, mode, modelKey, lastSeq, createdAt, updatedAt } = state;
   const pendingAsk = state.run?.ask ?? state.agents.find(({ ask }) => ask)?.ask;
-  const { chatId, parentId, agentType } = state.charter ?? {};
+  const { chatId, parentId, agentType, isRemote } = state.charter ?? {};
   function whenBusy(): SessionView["state"] {
     if (pendingAsk) return "waiting";
     return hasWriter() ? "running" : "interrupted";
@@ -308,6 +308,7 @@ export function viewOf(state: SessionState, hasWriter: () => boolean): SessionVi
     chatId,
     parentId,
     agentType,
+    isRemote,
     learnedWindow,
     thinking,
     approvalLevel: state.approvalLevel ?? "none",

@@ -64,6 +64,7 @@ function controls(page: Page, submit: Submit): Component<PageState> {
     const models = state.models?.models.map(({ modelKey, label }) => ({ value: modelKey, label }));
     mode.update(MODES, choices.mode ?? MODE.work);
     model.update([...(models ?? []), ADD_MODEL], choices.modelKey ?? "");
+    model.element.hidden = Boolean(currentSession(state)?.isRemote);
     thinking.update(state);
     approvals.update(APPROVAL_LEVELS, choices.approvalLevel ?? "none");
     mode.element.hidden = approvals.element.hidden = currentSession(state)?.chatId !== undefined;

@@ -15,7 +15,7 @@ import {
 } from "../../dom.ts";
 import { api } from "../../server/api.ts";
 import { resumeRun } from "../../sessions/run-actions.ts";
-import { modelLabel, type PageState } from "../../state/page-state.ts";
+import { currentSession, modelLabel, type PageState } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { isInLastTurn, type RowContext } from "./row.ts";
 
@@ -40,7 +40,7 @@ function factsOf({ run, durationMs }: Ending, state: PageState): string[] {
   const { input, cachedInput, output, cost } = run.usage;
   const about = (count: number): string => (run.isEstimated ? "~" : "") + formatCount(count);
   const facts = [
-    !run.isCommand && modelLabel(state, run.start.modelKey),
+    !run.isCommand && !currentSession(state)?.isRemote && modelLabel(state, run.start.modelKey),
     durationMs !== undefined && formatDuration(durationMs),
     input > 0 && `${about(input)} in, ${about(output)} out`,
     cost !== undefined && formatCost(cost),
