@@ -72,8 +72,11 @@ export async function performRun(
     const share = await services.turns.join(post?.chat ?? context, turn, held !== undefined);
     let askForTitle = (): void => {};
     const loop = async (): Promise<StopReason | Ask> => {
-      const steps = new RunSteps(context, share.snapshot, plan, signal);
       const command = conversation.usersCommand;
+      if (session.state.charter?.isRemote && command === undefined) {
+        return services.runRemotely(context, share.snapshot, signal);
+      }
+      const steps = new RunSteps(context, share.snapshot, plan, signal);
       if (command !== undefined) return steps.runUsersCommand(command);
       askForTitle = titles.schedule(steps, conversation, signal);
       return runLoop(steps, signal, held);
