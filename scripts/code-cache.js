@@ -38,7 +38,7 @@ function requireCached(file, link = require) {
   return loaded.exports;
 }
 
-/** Gives a module of main.js. That and extras.js ask for each other's as "<bundle>:<path>". */
+/** Gives a module of main.js or extras.js by "<bundle>:<path>", which is how they ask each other. */
 function requireLinked(folder, module) {
   const bundles = {};
   function link(name) {
@@ -47,7 +47,7 @@ function requireLinked(folder, module) {
     bundles[bundle] ??= requireCached(path.join(folder, `${bundle}.js`), link);
     return bundles[bundle][inside]();
   }
-  return link(`main:${module}`);
+  return link(module);
 }
 
 module.exports = { withCache, requireCached, requireLinked };

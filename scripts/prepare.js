@@ -72,11 +72,28 @@ function load(bundle) {
   return require("./code-cache.js").requireCached(path.join(ROOT, "dist", `${bundle}.js`));
 }
 
-function loadProgram() {
-  ensureBuiltOrExit();
-  return require("./code-cache.js").requireLinked(path.join(ROOT, "dist"), "src/cli/main.ts");
+function link(name) {
+  return require("./code-cache.js").requireLinked(path.join(ROOT, "dist"), name);
 }
 
-module.exports = { ROOT, ensureTools, ensureBuilt, ensureBuiltOrExit, load, loadProgram };
+function loadProgram() {
+  ensureBuiltOrExit();
+  return link("main:src/cli/main.ts");
+}
+
+function loadLibrary() {
+  ensureBuilt();
+  return link("extras:src/embed/agent.ts");
+}
+
+module.exports = {
+  ROOT,
+  ensureTools,
+  ensureBuilt,
+  ensureBuiltOrExit,
+  load,
+  loadProgram,
+  loadLibrary,
+};
 
 if (require.main === module) ensureBuiltOrExit();

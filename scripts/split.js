@@ -4,6 +4,7 @@ const path = require("node:path");
 const esbuild = require("esbuild");
 
 const ENTRY = "src/cli/main.ts";
+const LIBRARY_ENTRY = "src/embed/agent.ts";
 
 /** What an import() of one of these brings in goes into extras.js, unless main.js needs it too. */
 const SELDOM_USED = [
@@ -42,7 +43,7 @@ function bundleOf(options, name, modules, plugin) {
 
 module.exports = async function buildProgram(options) {
   const root = options.absWorkingDir;
-  const [ofMain, ofExtras] = [new Set([ENTRY]), new Set()];
+  const [ofMain, ofExtras] = [new Set([ENTRY]), new Set([LIBRARY_ENTRY])];
   const isSeldom = (name, kind) =>
     kind === "dynamic-import" && SELDOM_USED.some((pattern) => pattern.test(name));
   const buildMain = () =>

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { openAsk, type Answer } from "./agent/answers.ts";
 import type { ContextDesk } from "./agent/context-desk.ts";
+import { hasExtensions, type Seat } from "./agent/extensions.ts";
 import { OpenTurns } from "./agent/open-turns.ts";
 import { choosePrefix } from "./agent/prefix.ts";
 import { Reservations } from "./agent/reservations.ts";
@@ -15,8 +16,9 @@ import type { Environment } from "./config/expand.ts";
 import { readPlacement, type Placement } from "./config/folders.ts";
 import { findLocations, type NamedFiles } from "./config/locations.ts";
 import { findProfile, type Profile } from "./config/models.ts";
-import { Settings } from "./config/settings.ts";
+import { Settings, type Overrides } from "./config/settings.ts";
 import { Workspaces } from "./config/workspaces.ts";
+import type { Extensions } from "./integrations/extensions.ts";
 import { lazy, Mutex } from "./platform/async.ts";
 import { WriteJournal } from "./platform/write-journal.ts";
 import type { SessionView } from "./protocol/api.ts";
@@ -24,6 +26,7 @@ import type { ApprovalLevel } from "./protocol/asks.ts";
 import type { Outcome } from "./protocol/changes.ts";
 import { windowOf } from "./protocol/context.ts";
 import { AppError } from "./protocol/errors.ts";
+import type { AddedCommand } from "./protocol/extensions.ts";
 import { MODE, type Mode } from "./protocol/names.ts";
 import type { Entry, ThinkingLevel } from "./protocol/records.ts";
 import { clip, oneLine } from "./protocol/text.ts";
@@ -38,6 +41,8 @@ import { SnapshotStore } from "./snapshots/store.ts";
 export interface AppOptions extends Pick<Services, "approvesAll" | "hasUser" | "hasPage"> {
   files: NamedFiles;
   environment: Environment;
+  isPure?: boolean;
+  overrides?: Overrides;
 }
 
 export interface Choices {
@@ -88,10 +93,26 @@ export class App {
     return new Teams({ services: this.services, runnerOf, isClosing: () => this.isClosing });
   });
 
-  private constructor({ files, environment, approvesAll, hasUser, hasPage }: AppOptions) {
-    const settings = new Settings(findLocations(files, environment), environment);
+  readonly extensions = lazy(async (): Promise<Extensions> => {
+    const { Extensions } = await import("./integrations/extensions.ts");
+    return new Extensions(this.services);
+  });
+
+  private constructor(options: AppOptions) {
+    const {
+      files,
+      environment,
+      overrides,
+      approvesAll,
+      hasUser,
+      hasPage,
+      isPure = false,
+    } = options;
+    const settings = new Settings(findLocations(files, environment), environment, overrides);
     const sessionsFolder = settings.configAtStart.sessions.dir;
-    const client = new ModelClient(settings.credentials);
+    const client = new ModelClient(settings.credentials, async (format) =>
+      (await this.extensions()).provider(format),
+    );
     const journal = new WriteJournal(join(settings.locations.homes.data, "journal"));
     this.settings = settings;
     this.sessions = new SessionStore(sessionsFolder);
@@ -116,6 +137,8 @@ export class App {
       code,
       runRemotely: async (...run) =>
         (await import("./integrations/remote/run.ts")).runRemotely(...run),
+      extensions: this.extensions,
+      isPure,
       lentServers: new Map(),
       approvesAll,
       hasUser,
@@ -264,6 +287,7 @@ export class App {
     await this.removeAgents(session.state.agents);
     await this.sessions.remove(session);
     await endCommands(session.id);
+    await this.releaseServers(session.id);
     this.snapshots.manifests.removeSession(session.id);
   }
 
@@ -318,6 +342,17 @@ export class App {
     return choosePrefix({ ...(session?.state ?? fresh), window }, this.settings, frozen).prefix;
   }
 
+  /** The slash commands of plugins and MCP servers. Asking starts the servers. */
+  async commands(seat: Seat): Promise<AddedCommand[]> {
+    return hasExtensions(this.services, seat) ? (await this.extensions()).commands(seat) : [];
+  }
+
+  /** Ends the MCP servers that only this session was using. */
+  async releaseServers(sessionId: string): Promise<void> {
+    this.services.lentServers.delete(sessionId);
+    if (this.extensions.isLoaded) await (await this.extensions()).servers.release(sessionId);
+  }
+
   async whenIdle(): Promise<void> {
     // A sub-agent's end may start a run of its parent.
     do await Promise.all([...this.runners.values()].map((runner) => runner.idle()));
@@ -325,10 +360,13 @@ export class App {
   }
 
   /** Stops every run, and everything that a command has left behind. */
-  async close(): Promise<void> {
+  async close({ isAlone = true } = {}): Promise<void> {
     this.isClosing = true;
-    const stopped = [...this.runners.keys()].map((session) => this.stop(session));
-    await Promise.all([...stopped, endCommands()]);
+    const sessions = [...this.runners.keys()];
+    const stopped = Promise.all(sessions.map((session) => this.stop(session)));
+    if (this.extensions.isLoaded) await (await this.extensions()).servers.close();
+    const owners = isAlone ? [undefined] : sessions.map(({ id }) => id);
+    await Promise.all([stopped, ...owners.map(endCommands)]);
   }
 
   /** A sub-agent's runs are started through its team. */

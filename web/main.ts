@@ -4,8 +4,9 @@ import { askCards } from "./asks/card.ts";
 import { composer } from "./composer/composer.ts";
 import { PANEL_OVERLAYS } from "./composer/focus.ts";
 import { runBar } from "./composer/run-bar.ts";
-import { el } from "./dom.ts";
+import { el, whenChanged } from "./dom.ts";
 import { Page } from "./page.ts";
+import { api } from "./server/api.ts";
 import { sidebar } from "./sessions/sidebar.ts";
 import { banners } from "./shell/banners.ts";
 import { toasts } from "./shell/bell.ts";
@@ -14,6 +15,7 @@ import { keepingFocus } from "./shell/keep-focus.ts";
 import { listenForKeys } from "./shell/keyboard.ts";
 import { sidePanel } from "./shell/panel.ts";
 import { tabStatus } from "./shell/tab-status.ts";
+import { applyTheme, followThemes } from "./shell/theme.ts";
 import { startScreen } from "./start/screen.ts";
 import type { PageState } from "./state/page-state.ts";
 import { FindBar } from "./transcript/find-bar.ts";
@@ -29,6 +31,7 @@ const transcript = new TranscriptView(page);
 const dock = [runBar(page), askCards(page), composer(page)];
 const panel = sidePanel(page);
 const messages = toasts(page);
+const showTheme = whenChanged(applyTheme);
 const showTabStatus = tabStatus(page);
 
 const footer = el("div", { class: "dock column" }, ...dock.map(({ element }) => element));
@@ -43,7 +46,7 @@ document.body.append(sessions.element, scrim, main, messages.element);
 const parts = [sessions, ...top, start, find, ...dock, panel, messages, transcript];
 
 function draw(state: PageState): void {
-  document.documentElement.dataset.theme = state.preferences.theme;
+  showTheme(state.preferences.theme, state.preferences.pluginTheme);
   start.element.hidden = state.sessionId !== undefined;
   transcript.element.hidden = state.sessionId === undefined;
   chat.inert = state.panel !== undefined && PANEL_OVERLAYS.matches;
@@ -55,4 +58,7 @@ addEventListener("resize", () => page.change());
 listenForKeys(page);
 startClocks();
 page.start();
+if (page.state.preferences.pluginTheme) {
+  page.attempt(async () => followThemes(page, (await api.plugins()).themes));
+}
 page.drawWith((state) => keepingFocus(() => draw(state)));

@@ -49,7 +49,7 @@ test("common.js and models.js export their documented names, and no others", asy
 });
 
 const LAYERS =
-  "protocol platform config providers sessions snapshots context tools agent integrations app.ts library.ts http cli".split(
+  "protocol platform config providers sessions snapshots context tools agent integrations app.ts library.ts embed http cli".split(
     " ",
   );
 
@@ -74,6 +74,7 @@ test("imports point one way, and none is a package", () => {
   }
   const exceptions = [
     "src/cli/demo.ts ../../diagnose/model/demo.ts",
+    "src/embed/agent.ts ../../index.d.ts",
     "src/platform/package.ts ../../package.json",
   ];
   assert.deepEqual(faults, exceptions);

@@ -8,6 +8,7 @@ import { isDirectory, resolveLinks } from "../platform/paths.ts";
 import { MODE } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
 import { isInTeam } from "../sessions/state.ts";
+import type { Additions } from "../tools/additions.ts";
 import type { Requests } from "./requests.ts";
 import type { Services } from "./services.ts";
 
@@ -39,6 +40,18 @@ export class Briefing {
       if (note) session.append({ ...note, text: note.text + byTeam });
     }
     if (prompt?.kind === "prompt") this.bringRules(prompt.paths ?? []);
+  }
+
+  /** What plugins have to say. */
+  async bringNotes(additions: Additions, round: number): Promise<void> {
+    const { session, conversation } = this.requests;
+    const hasBegun = conversation.groups.some(({ kind }) => kind === "reply" || kind === "note");
+    const notes = await additions.notes({ round, isSessionStart: !hasBegun });
+    const secrets = this.services.settings.credentials.secrets();
+    for (const note of notes) {
+      const text = startOf(redact(note.text, secrets), this.requests.frame().budget.resultBytes());
+      session.append({ ...note, text });
+    }
   }
 
   afterCalls({ results }: Reply): void {

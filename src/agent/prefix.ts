@@ -8,8 +8,10 @@ import { gatherRules, type Place } from "../context/rules.ts";
 import type { Charter } from "../protocol/agents.ts";
 import type { Mode } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
-import { shareOut } from "../tools/registry.ts";
+import { NO_ADDITIONS, type AddedTools } from "../tools/additions.ts";
+import { findTool, shareOut } from "../tools/registry.ts";
 import { specOf } from "../tools/tool.ts";
+import { allowed } from "./added-tools.ts";
 import { toolSet } from "./tool-set.ts";
 
 export interface Setting extends Place {
@@ -17,6 +19,8 @@ export interface Setting extends Place {
   createdAt: number;
   window: number;
   charter?: Charter;
+  /** Known only during a run. Outside one, the frozen prefix is taken to have the right ones. */
+  added?: AddedTools;
 }
 
 export interface ChosenPrefix {
@@ -32,13 +36,17 @@ export function choosePrefix(
 ): ChosenPrefix {
   const { mode, charter, createdAt: startedAt } = setting;
   const config = settings.config(setting.primary);
-  const available = toolSet(mode, config, settings.agentTypes, charter);
-  const { listed: tools, deferred } = shareOut(available, config, setting.window);
+  const added = allowed(setting.added ?? NO_ADDITIONS, { mode, config, charter });
+  const available = [...toolSet(mode, config, settings.agentTypes, charter), ...added.tools];
+  const { listed: tools, deferred: named } = shareOut(available, config, setting.window);
+  const deferred = [...named, ...added.families];
   const toolNames = tools.map((tool) => tool.name);
   const known = frozen.get(mode);
+  const joined = (names: readonly string[] = []): string =>
+    (setting.added ? names : names.filter((name) => findTool(name))).join();
   const hasSameTools =
-    known?.tools.map((tool) => tool.name).join() === toolNames.join() &&
-    (known.deferred ?? []).join() === deferred.join();
+    joined(known?.tools.map((tool) => tool.name)) === toolNames.join() &&
+    joined(known?.deferred) === deferred.join();
   // A fork is sent its parent's list, though the pipeline refuses it a few of those.
   if (known && (hasSameTools || charter?.inherits)) return { prefix: known, toStore: [] };
   const [earlier] = frozen.values();

@@ -2,6 +2,7 @@
 import type { WaitingPrompt } from "../context/conversation.ts";
 import { AppError } from "../protocol/errors.ts";
 import { wordsOf, type Entry, type RunPlan } from "../protocol/records.ts";
+import { hasExtensions } from "./extensions.ts";
 import type { Expansion } from "./mentions.ts";
 import type { SessionContext } from "./services.ts";
 
@@ -16,9 +17,12 @@ export interface QueueChange {
 }
 
 export async function expand(prompt: Prompt, context: SessionContext): Promise<Expansion> {
-  if (prompt.isCommand || prompt.results || !prompt.text.includes("@")) {
-    return { extras: {}, notices: [] };
-  }
+  const { services, session } = context;
+  if (prompt.isCommand || prompt.results) return { extras: {}, notices: [] };
+  const mayBeCommand = prompt.text.startsWith("/") && hasExtensions(services, session.state);
+  const host = mayBeCommand ? await services.extensions() : undefined;
+  const extras = await host?.expandCommand(session.state, prompt.text);
+  if (extras || !prompt.text.includes("@")) return { extras: extras ?? {}, notices: [] };
   const { expandMentions } = await import("./mentions.ts");
   return expandMentions(prompt, context);
 }

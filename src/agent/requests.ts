@@ -10,6 +10,7 @@ import type { Mode } from "../protocol/names.ts";
 import type { ModelRequest } from "../providers/provider.ts";
 import { withLevel } from "../providers/thinking.ts";
 import type { Session } from "../sessions/session.ts";
+import type { AddedTools } from "../tools/additions.ts";
 import { choosePrefix, type ChosenPrefix } from "./prefix.ts";
 
 export interface Frame extends ChosenPrefix {
@@ -22,6 +23,7 @@ export class Requests {
   /** What refusals have taught this run: a size that is too large, and how the backend counts. */
   refusedBytes: number | undefined;
   refusedScale: number | undefined;
+  added: AddedTools | undefined;
 
   constructor(
     private readonly settings: Settings,
@@ -39,7 +41,7 @@ export class Requests {
     const { folders, primary, createdAt, learnedWindow, charter } = this.session.state;
     const window = windowOf(profile, learnedWindow);
     const chosen = choosePrefix(
-      { folders, primary, createdAt, mode, window, charter },
+      { folders, primary, createdAt, mode, window, charter, added: this.added },
       settings,
       conversation.prefixes,
     );

@@ -1,4 +1,5 @@
 // Connects the loop to one session: its log, its model and its tools.
+import { redact } from "../config/credentials.ts";
 import type { Profile } from "../config/models.ts";
 import { randomName } from "../platform/atomic-file.ts";
 import { isDirectory } from "../platform/paths.ts";
@@ -8,19 +9,22 @@ import type { RunPlan, StopReason } from "../protocol/records.ts";
 import { estimateTokens } from "../protocol/text.ts";
 import { takesMedia } from "../providers/media.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
+import { NO_ADDITIONS, type Additions } from "../tools/additions.ts";
 import type { FileScope } from "../tools/files/project-files.ts";
 import { runCalls, type Halt, type PendingCall, type Workbench } from "../tools/pipeline.ts";
 import { runCommand } from "../tools/run-command.ts";
 import type { TeamDesk } from "../tools/team.ts";
+import { allowed, discover, type Bounds } from "./added-tools.ts";
 import { Asker } from "./asker.ts";
 import { Briefing } from "./briefing.ts";
+import { hasExtensions } from "./extensions.ts";
 import { scopeOf } from "./file-scope.ts";
 import type { Steps } from "./loop.ts";
 import { deliverSteers, waitingSteers } from "./queue.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
 import { toolSet } from "./tool-set.ts";
-import { tellOfRestrictions, trustOf } from "./trust.ts";
+import { tellOfRestrictions, tellOnce, trustOf } from "./trust.ts";
 
 export function requireFolder(folder: string): void {
   if (isDirectory(folder)) return;
@@ -35,6 +39,7 @@ export class RunSteps implements Steps {
   private readonly requests: Requests;
   private readonly briefing: Briefing;
   private readonly asker: Asker;
+  private additions: Additions | undefined;
 
   constructor(
     private readonly context: SessionContext,
@@ -60,27 +65,62 @@ export class RunSteps implements Steps {
   }
 
   async askModel(round: number): Promise<PendingCall[]> {
+    const additions = this.additions ?? (await this.loadAdditions());
     if (round === 1) {
       tellOfRestrictions(this.context);
       await this.briefing.atTurnStart(this.signal);
     }
+    if (additions !== NO_ADDITIONS) await this.briefing.bringNotes(additions, round);
     const { requests } = this;
     const allowance = this.context.post?.allowance;
     allowance?.takeRequest(() => estimateTokens(requests.bytes(requests.frame())));
     const calls = await this.asker.ask(round, () => this.takeSteers(round));
     this.onReply?.();
-    const allowed = allowance?.takeReply(calls.length);
-    if (allowed === 0) allowance?.checkCalls();
-    return calls.slice(0, allowed);
+    const allowedCount = allowance?.takeReply(calls.length);
+    if (allowedCount === 0) allowance?.checkCalls();
+    return calls.slice(0, allowedCount);
   }
 
   async runCalls(round: number, calls: PendingCall[]): Promise<Halt | undefined> {
+    if (!this.additions) await this.loadAdditions();
+    this.tellOfWarnings();
     if (calls.length === 0) return undefined;
     const halt = await runCalls(calls, this.workbench(round, calls.length));
     if (halt) return halt;
     this.context.post?.allowance.checkCalls();
     this.afterCalls();
     return undefined;
+  }
+
+  private bounds(): Bounds {
+    const { services, session, post } = this.context;
+    const { charter } = session.state;
+    const chat = post?.chat.session ?? session;
+    // Leaving Work mode in a chat reaches the sub-agents that are running.
+    const mode = charter && chat.state.mode !== MODE.work ? MODE.plan : this.requests.mode;
+    return { mode, config: services.settings.config(this.scope.primary), charter };
+  }
+
+  private async loadAdditions(): Promise<Additions> {
+    const { services, session } = this.context;
+    const host = hasExtensions(services, session.state) && (await services.extensions());
+    const unlessCancel = (error: unknown): void => {
+      if (!this.signal.aborted) throw error;
+    };
+    const found =
+      host && (await host.forTurn(session.state, this.bounds(), this.signal).catch(unlessCancel));
+    this.additions = found || NO_ADDITIONS;
+    this.requests.added = this.additions;
+    this.tellOfWarnings();
+    return this.additions;
+  }
+
+  private tellOfWarnings(): void {
+    const warnings = this.additions?.warnings() ?? [];
+    const { credentials } = this.context.services.settings;
+    for (const warning of warnings) {
+      tellOnce(this.context, "extension", redact(warning, credentials.secrets()));
+    }
   }
 
   private afterCalls(): void {
@@ -120,11 +160,11 @@ export class RunSteps implements Steps {
     const { session, conversation } = this.requests;
     const { settings, ownPorts, code, approvesAll, hasUser } = this.context.services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
-    const config = settings.config(scope.primary);
-    const { charter } = session.state;
+    const bounds = this.bounds();
+    const { mode, config, charter } = bounds;
     const chat = this.context.post?.chat.session ?? session;
-    // Leaving Work mode in a chat reaches the sub-agents that are running.
-    const mode = charter && chat.state.mode !== MODE.work ? MODE.plan : this.requests.mode;
+    const additions = this.additions ?? NO_ADDITIONS;
+    const builtIn = toolSet(mode, config, settings.agentTypes, charter);
     return {
       sessionId: session.id,
       chatId: charter?.chatId,
@@ -132,7 +172,9 @@ export class RunSteps implements Steps {
       config,
       locations: settings.locations,
       mode,
-      tools: toolSet(mode, config, settings.agentTypes, charter),
+      tools: [...builtIn, ...allowed(additions, bounds).tools],
+      discover: (name) => discover(additions, bounds, name),
+      hooks: additions.hooks,
       deferred: prefix.deferred ?? [],
       maxResultBytes: budget.resultBytes(callCount),
       ownContext: { conversation, budget, save: (edit) => void session.append(edit) },

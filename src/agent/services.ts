@@ -1,6 +1,7 @@
 import type { PeerSettings } from "../config/peers.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Conversation } from "../context/conversation.ts";
+import type { Lazy } from "../platform/async.ts";
 import type { Mode } from "../protocol/names.ts";
 import type { ModelClient } from "../providers/client.ts";
 import type { ModelRequest } from "../providers/provider.ts";
@@ -9,6 +10,7 @@ import type { SessionStore } from "../sessions/store.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 import type { CodeIntelligence } from "../tools/code-intelligence.ts";
 import type { Jobs } from "../tools/commands/jobs.ts";
+import type { ExtensionHost } from "./extensions.ts";
 import type { Chat, OpenTurns } from "./open-turns.ts";
 import type { RepeatGuard } from "./repeats.ts";
 import type { Reservations } from "./reservations.ts";
@@ -29,6 +31,9 @@ export interface Services {
   ownPorts: Set<number>;
   code: () => Promise<CodeIntelligence>;
   runRemotely: RemoteRunner;
+  extensions: Lazy<ExtensionHost>;
+  /** No plugin is loaded, and no MCP server started. */
+  isPure: boolean;
   /** By session: the MCP servers that an editor has brought along. */
   lentServers: Map<string, Record<string, PeerSettings>>;
   /** Approve whatever would ask. Otherwise the user is asked, or with no user it is denied. */

@@ -3,7 +3,11 @@ import { heldBack } from "../protocol/trust.ts";
 import type { ToolContext } from "../tools/tool.ts";
 import type { SessionContext } from "./services.ts";
 
-function tellOnce({ session, conversation }: SessionContext, code: string, text?: string): void {
+export function tellOnce(
+  { session, conversation }: SessionContext,
+  code: string,
+  text?: string,
+): void {
   if (!text || conversation.noticeMarks.has(text)) return;
   session.append({ type: "notice", code, text, mark: text });
 }

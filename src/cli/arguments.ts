@@ -8,6 +8,7 @@ import { nearest } from "../protocol/text.ts";
 export class UsageError extends Error {}
 
 const AGENT_ACTIONS = ["spawn", "list", "hierarchy", "resume", "kill"] as const;
+const PLUGIN_ACTIONS = ["list", "add", "rm", "on", "off", "info"] as const;
 
 export type CommandName =
   | "serve"
@@ -18,7 +19,8 @@ export type CommandName =
   | "export"
   | "import"
   | "doctor"
-  | `agent ${(typeof AGENT_ACTIONS)[number]}`;
+  | `agent ${(typeof AGENT_ACTIONS)[number]}`
+  | `plugin ${(typeof PLUGIN_ACTIONS)[number]}`;
 
 const FILES = ["--config", "--models"] as const;
 const EVERYWHERE = ["--help", "--version"] as const;
@@ -41,6 +43,12 @@ const COMMAND_FLAGS = {
   "agent list": [...FILES, "--json"],
   "agent hierarchy": [...FILES, "--json"],
   "agent kill": FILES,
+  "plugin list": [...FILES, "--json"],
+  "plugin info": [...FILES, "--json"],
+  "plugin add": FILES,
+  "plugin rm": FILES,
+  "plugin on": FILES,
+  "plugin off": FILES,
 } as const satisfies Record<CommandName, readonly string[]>;
 
 type Flag = (typeof COMMAND_FLAGS)[CommandName][number] | (typeof EVERYWHERE)[number];
@@ -65,12 +73,17 @@ const CIRCUMSTANCES: Partial<Record<CommandName, string>> = {
   demo: "with --demo",
   prompt: "with -p",
 };
-const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent"] as const;
+const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent", "plugin"] as const;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",
   "agent resume": "a sub-agent's id",
   "agent kill": "a sub-agent's id",
+  "plugin add": "a module's path or a package's name",
+  "plugin info": "a plugin's name",
+  "plugin rm": "a plugin's name",
+  "plugin on": "a plugin's name",
+  "plugin off": "a plugin's name",
 };
 
 export interface Arguments {
@@ -117,10 +130,14 @@ function split(argv: readonly string[]): { flags: Map<Flag, string>; words: stri
   return { flags, words };
 }
 
-function agentCommand(word: string | undefined): CommandName {
-  const action = AGENT_ACTIONS.find((candidate) => candidate === word);
-  if (action) return `agent ${action}`;
-  throw new UsageError(`agent needs one of: ${AGENT_ACTIONS.join(", ")}.`);
+function actionOf<Action extends string>(
+  command: string,
+  actions: readonly Action[],
+  word?: string,
+): Action {
+  const action = actions.find((candidate) => candidate === word);
+  if (action) return action;
+  throw new UsageError(`${command} needs one of: ${actions.join(", ")}.`);
 }
 
 function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
@@ -136,7 +153,9 @@ function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
     throw new UsageError(`There is no command "${name}"; did you mean ${guess}, or -p "${name}"?`);
   }
   if (command === "stop" && words.length > 0) flags.set("--port", words.shift() ?? "");
-  return command === "agent" ? agentCommand(words.shift()) : command;
+  if (command === "agent") return `agent ${actionOf(command, AGENT_ACTIONS, words.shift())}`;
+  if (command === "plugin") return `plugin ${actionOf(command, PLUGIN_ACTIONS, words.shift())}`;
+  return command;
 }
 
 function checkFit(command: CommandName, flags: Map<Flag, string>, words: string[]): void {

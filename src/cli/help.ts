@@ -3,6 +3,7 @@ export const HELP = `br0agent: a coding agent that runs on your machine and is u
 br0agent                 Serve the page, with this folder on offer
   --port N               The port on 127.0.0.1 (default 18117; 0 picks a free one)
   --no-browser           Do not open the page
+  --pure                 Load no plugin, and start no MCP server; also with -p
   --demo                 Play a scripted bug fix in a scratch project; needs no model
 
 br0agent -p "PROMPT"     Run one prompt in this folder; piped input is added to it
@@ -26,6 +27,10 @@ br0agent agent resume ID --prompt TEXT
 br0agent agent list      List the sub-agents of all chats
 br0agent agent hierarchy [ID]
 br0agent agent kill ID   Stop one and those below it, whichever process runs it
+
+br0agent plugin list [--json]
+br0agent plugin add PATH Or the name of an installed package
+br0agent plugin rm|on|off|info NAME
 
 br0agent doctor          Check the settings, each model and the optional programs
   --model ID             Only this model

@@ -22,6 +22,12 @@ const COMMANDS: Record<CommandName, () => Promise<Command>> = {
   "agent list": async () => (await import("./agent-lists.ts")).listAgents,
   "agent hierarchy": async () => (await import("./agent-lists.ts")).showHierarchy,
   "agent kill": async () => (await import("./agent-lists.ts")).killAgent,
+  "plugin list": async () => (await import("./plugins.ts")).listPlugins,
+  "plugin info": async () => (await import("./plugins.ts")).showPlugin,
+  "plugin add": async () => (await import("./plugins.ts")).changePlugin("add"),
+  "plugin rm": async () => (await import("./plugins.ts")).changePlugin("rm"),
+  "plugin on": async () => (await import("./plugins.ts")).changePlugin("on"),
+  "plugin off": async () => (await import("./plugins.ts")).changePlugin("off"),
 };
 
 async function run(argv: readonly string[]): Promise<number> {
@@ -43,6 +49,8 @@ async function run(argv: readonly string[]): Promise<number> {
 export function main(argv: readonly string[]): void {
   // A reader that has gone, as with `| head`, is no reason to crash.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  // Programs read our stdout, and only a plugin would log.
+  for (const method of ["log", "info", "debug"] as const) console[method] = console.error;
   let hasLostOutput = false;
   process.stdout.once("error", (error) => {
     hasLostOutput = systemCode(error) !== "EPIPE";

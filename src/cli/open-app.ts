@@ -10,6 +10,7 @@ export async function openApp(args: Arguments, { hasUser = false } = {}): Promis
     approvesAll,
     hasUser,
     hasPage: false,
+    isPure: args.flags.has("--pure"),
   });
   app.settings.projects.trustsAll = args.flags.has("--trust");
   return app;

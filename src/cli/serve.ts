@@ -44,7 +44,14 @@ async function showOtherInstance(app: App, args: Arguments, address: Address): P
 }
 
 export async function serveStage(args: Arguments, stage: Stage): Promise<number> {
-  const app = await App.open({ ...stage, approvesAll: false, hasUser: true, hasPage: true });
+  const isPure = args.flags.has("--pure");
+  const app = await App.open({
+    ...stage,
+    isPure,
+    approvesAll: false,
+    hasUser: true,
+    hasPage: true,
+  });
   const { configAtStart: config, locations } = app.settings;
   const wanted = { port: args.port ?? config.port, token: config.local.token };
   for (const warning of app.settings.warnings()) warn(warning);

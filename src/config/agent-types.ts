@@ -93,6 +93,10 @@ export class AgentTypes {
     return warnings;
   }
 
+  takeBack(): void {
+    this.lent.clear();
+  }
+
   /** A name goes to the user's file first, then to a remote agent, and last to a plugin. */
   list(remotes: Remotes = {}): AgentType[] {
     const names = this.fileNames();

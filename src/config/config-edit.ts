@@ -25,6 +25,14 @@ export function saveRules(file: UserFile<Config>, rules: readonly Rule[]): void 
   file.save(rules.reduce(textWithRule, file.editableText()));
 }
 
+export function saveList(
+  file: UserFile<Config>,
+  key: "plugins" | "disabledPlugins",
+  list: string[],
+): void {
+  file.save(withValue(file.editableText(), [key], list));
+}
+
 export function saveToolSwitch(file: UserFile<Config>, name: string, isEnabled: boolean): void {
   const text = file.editableText();
   const others = file.current().tools.disabled.filter((one) => one !== name);

@@ -59,6 +59,15 @@ export interface Permissions {
 
 const permissionsSchema = transform(dictionary(patternsSchema), (user): Permissions => ({ user }));
 
+interface ToolSettings {
+  disabled: string[];
+  eager: string[];
+  readOnly: string[];
+  allowPrivateFetch: boolean;
+  /** Not a key of the file: the only tools that a program using the library has asked for. */
+  only?: string[];
+}
+
 function section<Value>(schema: Schema<Value>): Schema<Value> {
   return withDefault(schema, {});
 }
@@ -154,7 +163,7 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
         cyclic: modeLimits(0.5),
       }),
     ),
-    tools: section(
+    tools: section<ToolSettings>(
       object({
         disabled: withDefault(array(string()), []),
         eager: withDefault(array(string()), []),

@@ -4,6 +4,7 @@ import { defaultShell } from "../platform/shell.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { Environment } from "./expand.ts";
 import type { Profile } from "./models.ts";
+import type { PeerSettings } from "./peers.ts";
 
 export interface ResolvedCredentials {
   apiKey: string;
@@ -18,9 +19,15 @@ const COMMAND_CACHE_MS = 60_000;
 /** Shorter values, and the dummies that local engines take, are words that must stay readable. */
 const MIN_SECRET_LENGTH = 8;
 const DUMMY_KEY = /^([a-z]{1,15}|lm-studio|not-needed|sk-no-key-required)$/i;
+/** A variable such as KEY_FILE holds a path or an address, and an unset one stays as typed. */
+const NO_SECRET = /^(\/|[a-z]:\\|https?:\/\/[^@?]*$)|\$\{?[A-Z_]{3}/i;
 
 /** Some vendors' examples put the key in the address. */
-function typedSecrets({ apiKey, headers, baseUrl }: Profile): string[] {
+function typedSecrets({
+  apiKey,
+  headers,
+  baseUrl,
+}: Pick<Profile, "apiKey" | "headers" | "baseUrl">): string[] {
   const url = /[?@]/.test(baseUrl) ? new URL(baseUrl) : undefined;
   const named = [...Object.entries(headers), ...(url?.searchParams ?? [])];
   const values = named.filter(([name]) => SECRET_HEADER.test(name)).map(([, value]) => value);
@@ -35,6 +42,16 @@ export class Credentials {
     private readonly environment: Environment,
     private readonly profiles: () => Profile[],
   ) {}
+
+  /** The tokens that MCP servers and remote agents are given are hidden as keys are. */
+  learn(peers: readonly PeerSettings[]): void {
+    for (const peer of peers) {
+      const given = "url" in peer ? { baseUrl: peer.url, headers: peer.headers } : undefined;
+      const headers = "env" in peer ? peer.env : {};
+      const secrets = typedSecrets({ apiKey: "", baseUrl: "", headers, ...given });
+      for (const secret of secrets.filter((one) => !NO_SECRET.test(one))) this.resolved.add(secret);
+    }
+  }
 
   async resolve(profile: Profile, signal: AbortSignal): Promise<ResolvedCredentials> {
     const apiKey = await this.valueOf(profile.apiKey, `The apiKey of ${profile.label}`, signal);

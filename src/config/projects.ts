@@ -1,8 +1,9 @@
 // Each project's own config, and how far it counts.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isInside, lstatIfPresent, resolveLinks, statIfPresent } from "../platform/paths.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
+import { asObject } from "../protocol/loose.ts";
 import {
   anyObject,
   isObject,
@@ -11,7 +12,7 @@ import {
   type JsonObject,
   type Path,
 } from "../protocol/schema.ts";
-import { PROJECT_CONFIG, type TrustView } from "../protocol/trust.ts";
+import { PROJECT_CONFIG, PROJECT_SERVERS, type TrustView } from "../protocol/trust.ts";
 import { configParser, type Config } from "./config.ts";
 import type { Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
@@ -39,6 +40,17 @@ function without(value: JsonObject, [key, ...deeper]: Path): JsonObject {
   const { [String(key)]: inner, ...others } = value;
   const goesDeeper = isObject(inner) && Object.hasOwn(inner, String(deeper[0]));
   return goesDeeper ? { ...value, [String(key)]: without(inner, deeper) } : others;
+}
+
+function withServers(own?: ProjectConfig, shared?: ProjectConfig): ProjectConfig | undefined {
+  if (!shared || Object.keys(shared.parsed.mcpServers).length === 0) return own;
+  if (!own) return shared;
+  const typed = { ...asObject(shared.typed.mcpServers), ...asObject(own.typed.mcpServers) };
+  const parsed = { ...shared.parsed.mcpServers, ...own.parsed.mcpServers };
+  return {
+    typed: { ...own.typed, mcpServers: typed },
+    parsed: { ...own.parsed, mcpServers: parsed },
+  };
 }
 
 export class Projects {
@@ -103,18 +115,29 @@ export class Projects {
     }
   }
 
-  /** A project's file never stops br0agent. At worst it is left out, with a warning. */
   private find(folder: string): Found {
+    const [own, shared] = [
+      this.findFile(folder, PROJECT_CONFIG),
+      this.findFile(folder, PROJECT_SERVERS),
+    ];
+    return {
+      project: withServers(own.project, shared.project),
+      warning: own.warning ?? shared.warning,
+    };
+  }
+
+  /** A project's file never stops br0agent. At worst it is left out, with a warning. */
+  private findFile(folder: string, name: string): Found {
     try {
-      const file = this.open(folder);
+      const file = this.open(folder, join(folder, name));
       return file ? { project: file.current(), warning: file.warnings()[0] } : {};
     } catch (error) {
-      return { warning: `${toAppError(error).message} The project's config is not in use.` };
+      const what = name === PROJECT_CONFIG ? "config" : name;
+      return { warning: `${toAppError(error).message} The project's ${what} is not in use.` };
     }
   }
 
-  private open(folder: string): UserFile<ProjectConfig> | undefined {
-    const path = join(folder, PROJECT_CONFIG);
+  private open(folder: string, path: string): UserFile<ProjectConfig> | undefined {
     if (!lstatIfPresent(path)) return undefined;
     const { configFile, homes } = this.locations;
     const real = resolveLinks(path);
@@ -151,6 +174,17 @@ export class Projects {
       });
       return salvage(Object.fromEntries(entries), warn);
     }
-    return new UserFile({ path, errorCode: "bad_config", parse: parseProject });
+    // Other clients have keys of their own in that file, which are no mistake.
+    function parseServers(value: unknown): ProjectConfig {
+      const { mcpServers = {} } = parse(anyObject, value);
+      const typed = { mcpServers };
+      return { parsed: parseConfig(typed, () => {}), typed };
+    }
+    const isServers = basename(path) === PROJECT_SERVERS;
+    return new UserFile({
+      path,
+      errorCode: "bad_config",
+      parse: isServers ? parseServers : parseProject,
+    });
   }
 }

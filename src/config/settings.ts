@@ -63,6 +63,12 @@ function changedKeys(before: Record<string, unknown>, after: Record<string, unkn
   return keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
 }
 
+/** What a program that uses the library has asked for. None of it is stored. */
+export interface Overrides {
+  profiles?: Profile[];
+  tools?: Pick<Config["tools"], "eager" | "only">;
+}
+
 export class Settings {
   readonly configFile: UserFile<Config>;
   readonly modelsFile: UserFile<Models>;
@@ -76,6 +82,7 @@ export class Settings {
   constructor(
     readonly locations: Locations,
     readonly environment: Environment,
+    private readonly overrides: Overrides = {},
   ) {
     writeFirstRunFiles(locations);
     this.configFile = openConfig(locations, environment);
@@ -84,14 +91,21 @@ export class Settings {
     this.agentTypes = new AgentTypes(join(locations.homes.data, "agents"));
     this.agentTypes.writeStartersOnce();
     this.modelsFile = openModels(locations);
-    this.environmentProfiles = profilesFromEnvironment(environment);
+    this.environmentProfiles = overrides.profiles ?? profilesFromEnvironment(environment);
     this.credentials = new Credentials(environment, () => this.profiles());
   }
 
   /** The user's own, or with that of the project in `folder` laid over it. */
   config(folder?: string): Config {
     const user = this.configFile.current();
-    return folder === undefined ? user : this.projects.configOf(folder, user);
+    const config = folder === undefined ? user : this.projects.configOf(folder, user);
+    for (const peers of [config.mcpServers, config.remoteAgents]) {
+      this.credentials.learn(Object.values(peers));
+    }
+    const { tools } = this.overrides;
+    if (!tools) return config;
+    const eager = [...config.tools.eager, ...tools.eager];
+    return { ...config, tools: { ...config.tools, ...tools, eager } };
   }
 
   saveConfig(text: string): { applied: string[]; needsRestart: string[] } {

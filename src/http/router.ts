@@ -9,6 +9,7 @@ import { checkInput, type Route, type ServerContext } from "./route.ts";
 import { agentRoutes } from "./routes/agents.ts";
 import { chatRoutes } from "./routes/chat.ts";
 import { contextRoutes } from "./routes/context.ts";
+import { extensionRoutes } from "./routes/extensions.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { instanceRoutes } from "./routes/instance.ts";
 import { libraryRoutes } from "./routes/library.ts";
@@ -24,6 +25,7 @@ const ROUTES = [
   ...instanceRoutes,
   ...settingsRoutes,
   ...setupRoutes,
+  ...extensionRoutes,
   ...agentRoutes,
   ...chatRoutes,
   ...sessionRoutes,

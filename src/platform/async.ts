@@ -61,10 +61,30 @@ export async function withDeadline<Result>(
   return Promise.race([ended, work(signal)]).finally(clear);
 }
 
+export interface Lazy<Value> {
+  (): Promise<Value>;
+  isLoaded: boolean;
+}
+
 /** Makes its value at the first call, and gives the same one from then on. */
-export function lazy<Value>(make: () => Promise<Value>): () => Promise<Value> {
+export function lazy<Value>(make: () => Promise<Value>): Lazy<Value> {
   let made: Promise<Value> | undefined;
-  return () => (made ??= make());
+  function get(): Promise<Value> {
+    get.isLoaded = true;
+    return (made ??= make());
+  }
+  get.isLoaded = false;
+  return get;
+}
+
+/** Rejects when the signal aborts. The work itself goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason);
+    if (signal.aborted) onAbort();
+    signal.addEventListener("abort", onAbort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", onAbort));
+  });
 }
 
 /** Runs tasks one after another, in the order given. */

@@ -6,7 +6,7 @@ import { systemCode } from "../protocol/errors.ts";
 import { isLoopback } from "./addresses.ts";
 
 export interface HttpRequest {
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "DELETE";
   url: URL;
   headers: Record<string, string>;
   body?: Buffer;

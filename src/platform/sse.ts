@@ -2,6 +2,9 @@ import { StringDecoder } from "node:string_decoder";
 
 /** Reads server-sent events from bytes that may be split anywhere. */
 export class SseParser {
+  /** For taking a broken stream up again. */
+  lastId: string | undefined;
+  retryMs: number | undefined;
   private readonly decoder = new StringDecoder("utf8");
   private partialLine = "";
   private endedInCarriageReturn = false;
@@ -36,6 +39,10 @@ export class SseParser {
       this.data = this.data === undefined ? value : `${this.data}\n${value}`;
     } else if (line.startsWith("event:")) {
       this.name = line.slice(6).trim();
+    } else if (line.startsWith("id:")) {
+      this.lastId = line.slice(3).trim();
+    } else if (/^retry: ?\d+$/.test(line)) {
+      this.retryMs = Number(line.slice(6));
     } else if (line.startsWith("\ufeff")) {
       this.readLine(line.slice(1));
     }

@@ -71,7 +71,9 @@ export function summarizeCall(called: string, given: JsonObject): { verb: string
   const text = (key: string): string => (typeof args[key] === "string" ? args[key] : "");
   const isNamedByOperation = name === TOOL.directoryOperate || name === TOOL.lsp;
   const operation = isNamedByOperation ? text("op").replace("_", " ") : "";
-  const verb = VERBS.get(name) ?? (operation.replace(/^./, (first) => first.toUpperCase()) || name);
+  const spelled = name.replace(/^mcp__(.+?)__/, "$1: ");
+  const verb =
+    VERBS.get(name) ?? (operation.replace(/^./, (first) => first.toUpperCase()) || spelled);
   if (name === TOOL.applyPatch) return { verb, target: patchedPaths(text("patch")) };
   const subject = SUBJECTS.map(text).find(Boolean) ?? `${text("op")} ${text("query")}`;
   const whole = text("symbol") ? `${text("symbol")} in ${subject}` : subject;

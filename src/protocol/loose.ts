@@ -1,5 +1,9 @@
 // Reads another program's messages, where a part that is odd must not spoil the rest.
-import { isArray, isObject, tryParse, type Schema } from "./schema.ts";
+import { isArray, isObject, tryParse, type JsonObject, type Schema } from "./schema.ts";
+
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
 
 export function field(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((outer, key) => (isObject(outer) ? outer[key] : undefined), value);

@@ -165,7 +165,7 @@ const FIELDS = {
   steer: object({ promptSeq: integer(), round, ...wordsFields }),
   /** What br0agent itself tells the model. */
   note: object({
-    kind: oneOf(["rules", "changes", "repeating", "agents"]),
+    kind: oneOf(["rules", "changes", "repeating", "agents", "plugin"]),
     text: string(),
     paths: array(string()),
   }),

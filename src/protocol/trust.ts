@@ -2,6 +2,8 @@
 import { anyObject, array, boolean, object, optional, string, type Infer } from "./schema.ts";
 
 export const PROJECT_CONFIG = ".br0agent/config.json";
+/** Other clients read this file too. Its servers count as the project config's own. */
+export const PROJECT_SERVERS = ".mcp.json";
 
 export const trustViewSchema = object({
   folder: string(),

@@ -5,11 +5,11 @@ import { sleep, Turnstile } from "../platform/async.ts";
 import { clip } from "../protocol/text.ts";
 import { costOf } from "./cost.ts";
 import { streamReply } from "./event-stream.ts";
-import { formatNamed } from "./formats.ts";
+import { formatNamed, isBuiltInFormat } from "./formats.ts";
 import { ModelError, type ModelErrorCode } from "./model-error.ts";
 import type { Overflow } from "./overflow.ts";
 import { emptyReply } from "./provider.ts";
-import type { Exchange, ModelRequest, PieceKind, Reply } from "./provider.ts";
+import type { Exchange, ModelRequest, PieceKind, Provider, Reply } from "./provider.ts";
 import { quirksOf } from "./quirks.ts";
 
 const CALL_TAG = /<tool_call>|<function=/;
@@ -67,9 +67,16 @@ function backoffMs(attempt: number): number {
   return Math.round(Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS) * jitter);
 }
 
-async function getReply(exchange: Exchange, options: AskOptions): Promise<void> {
+const overTheWire: Provider = async (exchange) =>
+  streamReply(exchange, await formatNamed(exchange.request.profile.format));
+
+async function getReply(
+  provider: Provider,
+  exchange: Exchange,
+  options: AskOptions,
+): Promise<void> {
   const { reply, request } = exchange;
-  await streamReply(exchange, await formatNamed(request.profile.format));
+  await provider(exchange);
   const overflow = options.overflowIn?.(reply);
   if (overflow) {
     throw new ModelError("context_overflow", "it filled during the reply", { overflow });
@@ -87,7 +94,10 @@ export class ModelClient {
   private readonly llamaAddresses = new Set<string>();
   private readonly turnstiles = new Map<string, Turnstile>();
 
-  constructor(readonly credentials: Credentials) {}
+  constructor(
+    readonly credentials: Credentials,
+    private readonly pluginProvider?: (format: string) => Promise<Provider | undefined>,
+  ) {}
 
   /** By its preset, or because it has answered as llama.cpp. */
   reportsProgress(profile: Profile): boolean {
@@ -162,7 +172,10 @@ export class ModelClient {
     }
     try {
       const credentials = await this.credentials.resolve(profile, signal);
-      await getReply({ request, credentials, reply, signal, onPiece, onProgress }, options);
+      const { format } = profile;
+      const lent = isBuiltInFormat(format) ? undefined : await this.pluginProvider?.(format);
+      const exchange = { request, credentials, reply, signal, onPiece, onProgress };
+      await getReply(lent ?? overTheWire, exchange, options);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {

@@ -9,6 +9,10 @@ const LOADERS = new Map<string, () => Promise<{ format: Format }>>([
   ["google", () => import("./google/format.ts")],
 ]);
 
+export function isBuiltInFormat(name: string): boolean {
+  return LOADERS.has(name);
+}
+
 export async function formatNamed(name: string): Promise<Format> {
   const load = LOADERS.get(name);
   if (!load) throw new ModelError("unsupported_format", name);

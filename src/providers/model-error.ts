@@ -96,7 +96,8 @@ const KINDS = {
   },
   unsupported_format: {
     cause: "has a format that this version cannot speak",
-    nextStep: 'Set its format to "openai-chat", "openai-responses", "anthropic" or "google".',
+    nextStep:
+      'Set its format to "openai-chat", "openai-responses", "anthropic" or "google", or turn on the plugin that has it.',
   },
 } satisfies Record<string, Kind>;
 

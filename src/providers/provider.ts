@@ -111,6 +111,9 @@ export interface Exchange {
   onProgress?: (progress: Progress) => void;
 }
 
+/** Gets a reply by means of its own, where a format would only describe the wire. */
+export type Provider = (exchange: Exchange) => Promise<void>;
+
 export interface Format {
   /** Below the profile's base URL. */
   path(modelId: string): string;

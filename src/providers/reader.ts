@@ -1,11 +1,11 @@
 // What the formats share in reading a stream. Any field may be absent, null or empty.
+import { asObject } from "../protocol/loose.ts";
 import type { ReplyPart } from "../protocol/records.ts";
 import { isArray, isObject, tryParseJson, type JsonObject } from "../protocol/schema.ts";
 import { ModelError, streamError } from "./model-error.ts";
 import type { Exchange, Reply, StreamedCall } from "./provider.ts";
 
-const NOTHING: JsonObject = {};
-export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : NOTHING);
+export { asObject };
 export const asObjects = (value: unknown): JsonObject[] =>
   isArray(value) ? value.map(asObject) : [];
 export const asText = (value: unknown): string => (typeof value === "string" ? value : "");

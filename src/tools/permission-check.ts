@@ -24,6 +24,7 @@ const ASKING_EFFECTS: Record<ApprovalLevel, readonly Tool["effect"][]> = {
 
 function subjectOf(tool: Tool, args: JsonObject, { files }: ToolContext): Subject | undefined {
   const { path, to, command } = args;
+  if (tool.origin) return { paths: [], isOpaque: true };
   if (tool.subject) return tool.subject(args, files);
   if (tool.effect === "command") return { paths: [], command: String(command) };
   const named = tool.paths?.(args) ?? [path, to].filter((name) => typeof name === "string");
@@ -47,7 +48,8 @@ function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   if (verdictFor(config.permissions, tool.name, subject, usual) === "allow") return;
   const byLevel = `every ${tool.effect === "command" ? "command" : "change"} in this session`;
   const fitsARule =
-    folderOf(args, context) === files.primary && !UNFIT_FOR_RULES.includes(tool.name);
+    subject.isOpaque ??
+    (folderOf(args, context) === files.primary && !UNFIT_FOR_RULES.includes(tool.name));
   approval.need(
     ruling(tool.name) === "ask" ? BY_RULE : byLevel,
     fitsARule ? rulesToAllow(config.permissions, tool.name, subject, usual) : undefined,
@@ -57,7 +59,8 @@ function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
 }
 
 function checkPersonalData(tool: Tool, args: JsonObject, { config, approval }: ToolContext): void {
-  const reachesNetwork = tool.effect === "command" ? !config.shell.sandbox : "url" in args;
+  const isKnownToReach = tool.effect === "command" ? !config.shell.sandbox : "url" in args;
+  const reachesNetwork = isKnownToReach || tool.origin !== undefined;
   const found = reachesNetwork ? personalDataIn(args, config.personalData) : [];
   if (found.length > 0) approval.need(`what may send out personal data (${found.join(", ")})`);
 }
@@ -65,11 +68,13 @@ function checkPersonalData(tool: Tool, args: JsonObject, { config, approval }: T
 export function checkPermission(tool: Tool, args: JsonObject, context: ToolContext): void {
   const { approval } = context;
   const command = [args.command, args.code, args.key].find((text) => typeof text === "string");
-  if (tool.effect === "command" && killsEveryNode(command ?? "")) throw new ToolError(BROAD_KILL);
+  const isShell = tool.effect === "command" && !tool.origin;
+  if (isShell && killsEveryNode(command ?? "")) throw new ToolError(BROAD_KILL);
   checkRules(tool, args, context);
   checkPersonalData(tool, args, context);
   // An edit asks once it has its diff.
   if (!approval.isNeeded || tool.effect === "write") return;
+  if (tool.origin) return approval.settle({ command: JSON.stringify(args, null, 2) });
   if (tool.effect !== "command") return approval.settle();
   // A terminal, or a scratchpad, is wherever earlier calls have left it.
   approval.settle({ command, folder: tool.subject ? undefined : folderOf(args, context) });

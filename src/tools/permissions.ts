@@ -7,6 +7,8 @@ export interface Subject {
   paths: readonly string[];
   command?: string;
   url?: URL;
+  /** Its arguments mean nothing to br0agent, so a rule covers all of its calls or none. */
+  isOpaque?: boolean;
 }
 
 const OPERATOR = /\$\(|[;&|\n`()<>]/;
@@ -34,7 +36,7 @@ function strictest(verdicts: readonly Verdict[]): Verdict {
 }
 
 /** `*` stands for any text, and everything else for itself. */
-function matches(pattern: string, text: string): boolean {
+export function matches(pattern: string, text: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
   if (last === undefined) return text === first;
@@ -114,6 +116,7 @@ export function hasRules({ user, project = {} }: Permissions): boolean {
 /** Each part that asks, exactly as it stands; for an address, its whole site. */
 function patternsFor(subject: Subject, asks: (part: string) => boolean): string[] {
   if (subject.url) return subject.url.host.includes("*") ? [] : [`${siteOf(subject.url)}/*`];
+  if (subject.isOpaque) return ["*"];
   const parts = [...new Set(partsOf(subject))].filter(asks);
   const isPlain = !INTRICATE.test((subject.command ?? "").replace(HARMLESS, ""));
   return isPlain && !parts.some((part) => part.includes("*")) ? parts : [];

@@ -4,10 +4,12 @@ import { randomName } from "../platform/atomic-file.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { meantCall, summarizeCall } from "../protocol/call-summary.ts";
 import { toAppError } from "../protocol/errors.ts";
-import { MODE_TOOLS } from "../protocol/names.ts";
+import { MCP_PREFIX } from "../protocol/extensions.ts";
+import { MODE_TOOLS, TOOL } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
 import { isObject, type JsonObject } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
+import type { Hooks } from "./additions.ts";
 import { Approval, refuseIfDenied, unapproved } from "./approval.ts";
 import { checkArguments, describeForm, type ReadArguments } from "./arguments.ts";
 import { NeedsAnswer } from "./asking.ts";
@@ -38,6 +40,7 @@ export interface Workbench extends Omit<
   needsConfirmation: boolean;
   /** Rules and approvals bind the model, and not the user. */
   isUsersOwn?: boolean;
+  hooks?: Hooks;
   onOutput(call: PendingCall, text: string): void;
   onResult(call: PendingCall, outcome: CallOutcome): void;
 }
@@ -45,18 +48,28 @@ export interface Workbench extends Omit<
 /** The backstop. Each tool keeps to a smaller limit of its own, and says how to get the rest. */
 const MAX_RESULT_LENGTH = 200_000;
 
-function availableTool({ name }: PendingCall, { tools, mode, config }: Workbench): Tool {
-  const tool = tools.find((candidate) => candidate.name === name);
+async function availableTool({ name }: PendingCall, bench: Workbench): Promise<Tool> {
+  const isMeant = (candidate: Tool): boolean => candidate.name === name;
+  const tool = bench.tools.find(isMeant);
   if (tool) return tool;
+  if (!name.startsWith(MCP_PREFIX)) throw new ToolError(whyMissing(name, bench));
+  const { tools, problems } = await bench.discover(name);
+  const found = tools.find(isMeant);
+  if (found) return found;
+  const advice = `Look for one with ${TOOL.toolSearch}.`;
+  throw new ToolError(problems[0] ?? `No tool "${clip(name, 80)}" can be used here. ${advice}`);
+}
+
+function whyMissing(name: string, { tools, mode, config }: Workbench): string {
   const offered = tools.map((candidate) => candidate.name).join(", ");
   const choices = offered ? `The tools are: ${offered}.` : "Answer without tools.";
-  if (!findTool(name)) throw new ToolError(`There is no tool "${clip(name, 80)}". ${choices}`);
+  if (!findTool(name)) return `There is no tool "${clip(name, 80)}". ${choices}`;
   const isInMode = MODE_TOOLS[mode].some((one) => one === name);
   const limit = isInMode
     ? "is not among this agent's tools (policy_violation)"
     : `is not available in ${mode} mode`;
   const why = isDisabled(name, config) ? "is turned off by the user" : limit;
-  throw new ToolError(`${name} ${why}. ${choices}`);
+  return `${name} ${why}. ${choices}`;
 }
 
 /** From the checked input, so that a stray argument cannot make the call look like another. */
@@ -70,12 +83,14 @@ function titleOf(tool: Tool, input: JsonObject, files: ProjectFiles): string {
 async function runIfPermitted(
   tool: Tool,
   input: unknown,
-  { isUsersOwn }: Workbench,
+  { isUsersOwn, hooks }: Workbench,
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { approval, files } = context;
   const args = isObject(input) ? input : {};
   approval.title = () => titleOf(tool, args, files);
+  const veto = await hooks?.veto(tool.name, args);
+  if (veto) throw new ToolError(veto);
   if (!isUsersOwn) checkPermission(tool, args, context);
   try {
     return await tool.run(input, context);
@@ -87,7 +102,8 @@ async function runIfPermitted(
 
 async function withFindings(output: ToolOutput, context: ToolContext): Promise<ToolOutput> {
   const { files, config } = context;
-  if (files.edits.length === 0 || !config.diagnostics) return output;
+  const isChecked = config.diagnostics && !config.disabledPlugins.includes("lsp");
+  if (files.edits.length === 0 || !isChecked) return output;
   const findings = await (await context.code()).check(files.edits, context);
   if (!findings) return output;
   const details = { ...output.details, problems: findings.problems };
@@ -101,7 +117,7 @@ async function execute(
 ): Promise<ToolOutput | NeedsAnswer> {
   try {
     if (bench.signal.aborted) throw new ToolError(NOT_RUN);
-    const tool = availableTool(call, bench);
+    const tool = await availableTool(call, bench);
     if (call.problem) throw new ToolError(`${call.problem} ${describeForm(tool)}`);
     const input = checkArguments(tool, call.args);
     if (bench.needsConfirmation && tool.effect !== "session" && !bench.audience.approvesAll) {
@@ -150,14 +166,25 @@ function innerCaller({ id }: PendingCall, bench: Workbench): ToolContext["callTo
   };
 }
 
+/** The page would show a diff in place of the text, so it gets none where that was replaced. */
+async function reworded(call: PendingCall, given: ToolOutput, hooks: Hooks): Promise<ToolOutput> {
+  const { name, args } = call;
+  const text = await hooks.reword({ name, args, ok: given.ok ?? true, output: given.text });
+  if (text === given.text) return given;
+  const details = text.includes(given.text) ? given.details : undefined;
+  return { ...given, text, details: { ...details, isReworded: true } };
+}
+
 async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | undefined> {
   const startedAt = performance.now();
   const secrets = bench.secrets();
   const context = contextOf(call, bench, secrets);
-  const output = await execute(meantCall(call), bench, context);
-  if (output instanceof NeedsAnswer) {
-    return { askId: `ask_${randomName()}`, callId: call.id, ...output.question };
+  const meant = meantCall(call);
+  const given = await execute(meant, bench, context);
+  if (given instanceof NeedsAnswer) {
+    return { askId: `ask_${randomName()}`, callId: call.id, ...given.question };
   }
+  const output = bench.hooks ? await reworded(meant, given, bench.hooks) : given;
   const safe = clip(redactOutput(output.text, secrets), MAX_RESULT_LENGTH);
   const text = withoutPersonalData(safe, bench.config.personalData);
   bench.onResult(call, {

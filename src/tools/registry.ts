@@ -1,5 +1,6 @@
 // Every tool is registered here.
 import type { Config } from "../config/config.ts";
+import { BUNDLED } from "../protocol/extensions.ts";
 import { MODE_TOOLS, TOOL, TOOL_NAMES, type Mode, type ToolName } from "../protocol/names.ts";
 import { agentMessage, agentSpawn, agentStatus, agentStop, agentWait } from "./agents.ts";
 import { reserveFiles } from "./agents.ts";
@@ -13,7 +14,7 @@ import { findFiles } from "./find-files.ts";
 import { grep } from "./grep.ts";
 import { listDir } from "./list-dir.ts";
 import { lsp } from "./lsp.ts";
-import { settingNames } from "./permissions.ts";
+import { matches, settingNames } from "./permissions.ts";
 import { planExit } from "./plan-exit.ts";
 import { readFile } from "./read-file.ts";
 import { repl } from "./repl.ts";
@@ -80,8 +81,16 @@ export function findTool(name: string): Tool | undefined {
   return Object.values(TOOLS).find((tool) => tool.name === name);
 }
 
-export function isDisabled(name: string, { tools: { disabled } }: Config): boolean {
-  return settingNames(name).some((one) => disabled.includes(one));
+/** The bundled capability that is off, and this tool with it. */
+export function offWithBundle(name: string, { disabledPlugins }: Config): string | undefined {
+  return disabledPlugins.find((plugin) => BUNDLED[plugin]?.tools?.includes(name));
+}
+
+export function isDisabled(name: string, config: Config): boolean {
+  const { disabled, only } = config.tools;
+  if (only && !only.some((pattern) => matches(pattern, name))) return true;
+  const isOff = (one: string): boolean => disabled.some((pattern) => matches(pattern, one));
+  return settingNames(name).some(isOff) || offWithBundle(name, config) !== undefined;
 }
 
 export function toolsFor(mode: Mode, config: Config): Tool[] {
@@ -98,9 +107,10 @@ export function shareOut(
   config: Config,
   window: number,
 ): { listed: Tool[]; deferred: string[] } {
-  const isListed = ({ name }: Tool): boolean =>
-    config.tools.eager.includes(name) ||
-    (isLean(window) ? LEAN_TOOLS.includes(name) : !DEFERRED_TOOLS.includes(name));
+  const isUsual = ({ name, origin }: Tool): boolean =>
+    isLean(window) ? LEAN_TOOLS.includes(name) : !origin && !DEFERRED_TOOLS.includes(name);
+  const isListed = (tool: Tool): boolean =>
+    isUsual(tool) || config.tools.eager.some((pattern) => matches(pattern, tool.name));
   return {
     listed: tools.filter(isListed),
     deferred: tools.filter((tool) => !isListed(tool)).map(({ name }) => name),

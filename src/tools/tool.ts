@@ -8,6 +8,7 @@ import type { Mode } from "../protocol/names.ts";
 import type { Entry, Media, Task, ToolSpec } from "../protocol/records.ts";
 import type { JsonObject, Schema } from "../protocol/schema.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
+import type { Discovery } from "./additions.ts";
 import type { Approval } from "./approval.ts";
 import type { Audience } from "./asking.ts";
 import type { CodeIntelligence } from "./code-intelligence.ts";
@@ -58,6 +59,8 @@ export interface ToolContext {
   /** All that this mode allows, and the names of those whose schemas the model has not been sent. */
   tools: readonly Tool[];
   deferred: readonly string[];
+  /** The tools of the MCP server that `name` belongs to, or of all. */
+  discover(name?: string): Promise<Discovery>;
   /** The model is shown the ends of a longer result. A tool that can page should do so instead. */
   maxResultBytes: number;
   /** For a tool that uses others. What would ask the user is denied. */
@@ -85,6 +88,10 @@ export interface ToolOutput {
 
 export interface Tool<Input = unknown> {
   name: string;
+  /** The plugin or MCP server that it is from, for a sentence. */
+  origin?: string;
+  /** What its server calls it. */
+  alias?: string;
   description: string;
   /** Reads in one reply run side by side. Everything else keeps its order. */
   effect: "read" | "write" | "command" | "session";

@@ -1,13 +1,10 @@
 // The list that `@` and `/` open.
-import {
-  mentionOf,
-  SLASH_COMMANDS,
-  SLASH_NAMES,
-  type CommandSpec,
-} from "../../src/protocol/commands.ts";
+import { mentionOf, SLASH_COMMANDS, SLASH_NAMES } from "../../src/protocol/commands.ts";
+import type { AddedCommand } from "../../src/protocol/extensions.ts";
 import type { Attachment } from "../../src/protocol/records.ts";
 import type { Page } from "../page.ts";
-import { projectFiles } from "../server/project-files.ts";
+import { api } from "../server/api.ts";
+import { placeQuery, projectFiles } from "../server/project-files.ts";
 import type { PageState } from "../state/page-state.ts";
 import { bestMatches } from "../widgets/fuzzy.ts";
 import { Suggestions, type Suggestion } from "../widgets/suggestions.ts";
@@ -27,6 +24,7 @@ function attachmentsOf({ draft, transcript }: PageState): Attachment[] {
 export class Completions {
   readonly list: Suggestions;
   private asked = {};
+  private added: { asking: Promise<AddedCommand[]>; known?: AddedCommand[] } | undefined;
 
   constructor(
     private readonly page: Page,
@@ -40,6 +38,7 @@ export class Completions {
 
   close(): void {
     this.asked = {};
+    this.added = undefined;
     this.list.show([]);
   }
 
@@ -55,8 +54,8 @@ export class Completions {
   private async suggest(): Promise<void> {
     const { value, selectionStart: caret } = this.field;
     const asked = (this.asked = {});
-    const command = /^\/([a-z]*)$/i.exec(value)?.[1];
-    if (command !== undefined) return this.list.show(this.commands(command.toLowerCase()));
+    const command = /^\/([\w.:-]*)$/.exec(value)?.[1];
+    if (command !== undefined) return this.suggestCommands(command.toLowerCase());
     const query = /(?:^|[\s(])@([^\s"]*)$/.exec(
       value.slice(Math.max(0, caret - SEARCHED_LENGTH), caret),
     )?.[1];
@@ -65,10 +64,26 @@ export class Completions {
     if (asked === this.asked) this.list.show(this.mentions(query, files));
   }
 
-  private commands(typed: string): Suggestion[] {
-    const names = SLASH_NAMES.filter((name) => name.startsWith(typed));
-    return names.map((name) => {
-      const { summary, argument }: CommandSpec = SLASH_COMMANDS[name];
+  /** The page's own show at once. Those of plugins and servers are asked for once, and join them. */
+  private async suggestCommands(typed: string): Promise<void> {
+    this.list.show(this.commands(typed, this.added?.known ?? []));
+    this.added ??= {
+      asking: api.commands(placeQuery(this.page.state)).then(
+        ({ commands }) => commands,
+        () => [],
+      ),
+    };
+    const { added } = this;
+    if (added.known) return;
+    added.known = await added.asking;
+    if (this.added === added && added.known.length > 0) void this.suggest();
+  }
+
+  private commands(typed: string, added: AddedCommand[]): Suggestion[] {
+    const own = SLASH_NAMES.map((name): AddedCommand => ({ name, ...SLASH_COMMANDS[name] }));
+    const fits = ({ name }: AddedCommand): boolean =>
+      `:${name}`.toLowerCase().includes(`:${typed}`);
+    return [...own, ...added].filter(fits).map(({ name, summary, argument }) => {
       const pick = (): void => {
         this.replaceLast(typed.length + 1, `/${name} `);
         if (!argument) this.submit();

@@ -1,7 +1,9 @@
 import { readTyped } from "../../src/protocol/commands.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
+import { splitCommand } from "../../src/protocol/extensions.ts";
 import type { Page } from "../page.ts";
 import { api, type Place } from "../server/api.ts";
+import { placeQuery } from "../server/project-files.ts";
 import { runSlashCommand } from "../shell/commands.ts";
 import { composeMessage, EMPTY_DRAFT, without, type Draft } from "../state/draft.ts";
 import {
@@ -45,10 +47,20 @@ async function post(
   if (sessionId === undefined) await enterNewSession(page, accepted.sessionId);
 }
 
+/** The server turns a plugin's command into a prompt. */
+async function isAddedCommand({ state }: Page, text: string): Promise<boolean> {
+  const typed = splitCommand(text);
+  if (!typed) return false;
+  const { commands } = await api.commands(placeQuery(state)).catch(() => ({ commands: [] }));
+  return commands.some(({ name }) => name === typed.name);
+}
+
 async function dispatch(page: Page, steer: boolean): Promise<void> {
   const { draft, sessionId } = page.state;
   const typed = readTyped(draft.text);
-  if (typed.kind === "mistake") throw new Error(typed.problem);
+  if (typed.kind === "mistake" && !(await isAddedCommand(page, draft.text))) {
+    throw new Error(typed.problem);
+  }
   if (typed.kind !== "slash" && hasOpenQuestion(page.state)) {
     throw new Error("Answer the question above first, or stop the run.");
   }

@@ -17,6 +17,7 @@ import {
   requestBodySchema,
   type EditRequest,
 } from "../../src/protocol/context.ts";
+import { commandListSchema, pluginListSchema } from "../../src/protocol/extensions.ts";
 import { jobListSchema } from "../../src/protocol/jobs.ts";
 import type { Mode } from "../../src/protocol/names.ts";
 import type { RewindScope, ThinkingLevel } from "../../src/protocol/records.ts";
@@ -97,7 +98,7 @@ export function readAnswer<Answer>(isOk: boolean, text: string, schema: Schema<A
 }
 
 /** A Blob is sent as it is. */
-async function call<Answer>(
+export async function call<Answer>(
   method: string,
   path: string,
   schema: Schema<Answer>,
@@ -113,7 +114,7 @@ async function call<Answer>(
   return readAnswer(Boolean(response?.ok) && text !== undefined, text ?? "", schema);
 }
 
-type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | undefined>;
 
 function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).flatMap(([key, value]) =>
@@ -122,7 +123,11 @@ function withQuery(path: string, query: Query): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-function get<Answer>(path: string, schema: Schema<Answer>, query: Query = {}): Promise<Answer> {
+export function get<Answer>(
+  path: string,
+  schema: Schema<Answer>,
+  query: Query = {},
+): Promise<Answer> {
   return call("GET", withQuery(path, query), schema);
 }
 
@@ -153,6 +158,8 @@ export type Saved = Infer<typeof savedSchema>;
 export type SettingsFile = "config" | "models/file";
 
 export const api = {
+  plugins: () => get("plugins", pluginListSchema),
+  commands: (place: Query) => call("POST", "commands", commandListSchema, place),
   launch: () => get("launch", answers.launchSchema),
   models: () => get("models", answers.modelListSchema),
   readSettings: (file: SettingsFile) => get(file, settingsFileSchema),

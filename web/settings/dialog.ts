@@ -4,7 +4,9 @@ import type { Page } from "../page.ts";
 import { api, type SettingsFile } from "../server/api.ts";
 import { dialogHead, openDialog } from "../widgets/dialog.ts";
 import { askToDiscard, FileTab } from "./file-tab.ts";
+import { mcpTab } from "./mcp-tab.ts";
 import { pageTab } from "./page-tab.ts";
+import { pluginsTab } from "./plugins-tab.ts";
 import { toolsTab } from "./tools-tab.ts";
 
 export function tabs(panes: [name: string, content: HTMLElement][]): HTMLElement[] {
@@ -88,6 +90,8 @@ export function openSettings(page: Page): void {
     ["Model", modelsPane(page, models)],
     ["Server", config.element],
     ["Tools", toolsTab(config)],
+    ["MCP", mcpTab(page, config)],
+    ["Plugins", pluginsTab(page, config)],
     ["Page", pageTab(page)],
   ]);
   openFilesDialog("Settings", [models, config], panes);

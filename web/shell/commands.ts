@@ -126,7 +126,7 @@ export const COMMANDS: Command[] = [
   { title: "Clear all sessions", run: sessions.clearAll },
   ...(["system", "light", "dark"] as const).map((theme) => ({
     title: `Theme: ${theme}`,
-    run: (page: Page) => page.prefer({ theme }),
+    run: (page: Page) => page.prefer({ theme, pluginTheme: undefined }),
   })),
   ...(["brief", "normal", "full"] as const).map((detail) => ({
     title: `Detail: ${detail}`,

@@ -1,9 +1,11 @@
 import { approvalLevelSchema } from "../../src/protocol/asks.ts";
+import { themeSchema as pluginThemeSchema } from "../../src/protocol/extensions.ts";
 import {
   boolean,
   number,
   object,
   oneOf,
+  optional,
   withDefault,
   type Infer,
 } from "../../src/protocol/schema.ts";
@@ -14,6 +16,8 @@ export const detailSchema = oneOf(["brief", "normal", "full"]);
 
 const preferencesSchema = object({
   theme: withDefault(themeSchema, "system"),
+  /** It takes the place of `theme`. */
+  pluginTheme: optional(pluginThemeSchema),
   /** What starts open in the transcript. */
   detail: withDefault(detailSchema, "normal"),
   /** The last one picked, with which a new session starts. */

@@ -1,3 +1,4 @@
+import type { Config } from "../../config/config.ts";
 import { isShipped } from "../../config/models.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { UserFile } from "../../config/user-file.ts";
@@ -6,7 +7,7 @@ import { TOOL_NAMES } from "../../protocol/names.ts";
 import { boolean, object, oneOf, string } from "../../protocol/schema.ts";
 import { levelsOf, ownLevelOf } from "../../providers/thinking.ts";
 import { settingNames } from "../../tools/permissions.ts";
-import { findTool, isDisabled } from "../../tools/registry.ts";
+import { findTool, isDisabled, offWithBundle } from "../../tools/registry.ts";
 import { route } from "../route.ts";
 
 const fileText = object({ text: string() });
@@ -25,13 +26,20 @@ function listModels(settings: Settings): ModelList {
   return { defaultModelKey: usual.modelKey, isShipped: isShipped(usual), models, warning };
 }
 
+/** What keeps a tool off, beside its own switch. */
+function whyOff(name: string, config: Config): string | undefined {
+  const bundle = offWithBundle(name, config);
+  if (bundle) return `the plugin ${bundle}`;
+  return settingNames(name).find((other) => other !== name && isDisabled(other, config));
+}
+
 function listTools(settings: Settings): ToolList {
   const config = settings.config();
   const tools = TOOL_NAMES.map((name) => ({
     name,
     description: findTool(name)?.description ?? "",
     isEnabled: !isDisabled(name, config),
-    offWith: settingNames(name).find((other) => other !== name && isDisabled(other, config)),
+    offWith: whyOff(name, config),
   }));
   return { tools };
 }
@@ -69,8 +77,9 @@ export const settingsRoutes = [
     method: "POST",
     path: "/api/config",
     input: fileText,
-    handle({ input }, { app: { settings } }) {
+    async handle({ input }, { app: { settings, extensions } }) {
       const changes = settings.saveConfig(input.text);
+      if (extensions.isLoaded) await (await extensions()).endUnwantedServers();
       return { ...changes, warnings: settings.configFile.warnings() };
     },
   }),

@@ -6,7 +6,7 @@ import { readBytes, replaceFile } from "../../platform/atomic-file.ts";
 import * as paths from "../../platform/paths.ts";
 import type { EditDetails } from "../../protocol/changes.ts";
 import { formatBytes } from "../../protocol/text.ts";
-import { PROJECT_CONFIG } from "../../protocol/trust.ts";
+import { PROJECT_CONFIG, PROJECT_SERVERS } from "../../protocol/trust.ts";
 import type { Gap } from "../../snapshots/changes.ts";
 import type { SnapshotStore } from "../../snapshots/store.ts";
 import type { TurnSnapshot } from "../../snapshots/turn.ts";
@@ -264,9 +264,10 @@ export class ProjectFiles {
   }
 
   /** The project's config may be a link to a file of another name. */
-  private linkedConfig(): string | undefined {
-    const path = join(this.primary, PROJECT_CONFIG);
-    return paths.lstatIfPresent(path) && paths.resolveLinks(path);
+  private isProjectConfig(file: string): boolean {
+    return [PROJECT_CONFIG, PROJECT_SERVERS]
+      .map((name) => join(this.primary, name))
+      .some((path) => file === (paths.lstatIfPresent(path) ? paths.resolveLinks(path) : path));
   }
 
   private checkWritable(file: string): string {
@@ -287,7 +288,7 @@ export class ProjectFiles {
     }
     const isOwn = (own: string): boolean => paths.isInside(own, file) || paths.isInside(file, own);
     const isGuarded = GUARDED.test(names.join("/")) || this.scope.ownFiles.some(isOwn);
-    if (isGuarded || file === this.linkedConfig()) this.approval.need(`changing ${shown}`);
+    if (isGuarded || this.isProjectConfig(file)) this.approval.need(`changing ${shown}`);
     return file;
   }
 }

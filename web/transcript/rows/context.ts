@@ -20,6 +20,7 @@ const NOTE_LABELS = {
   rules: "Gave the model the rules in",
   changes: "Told the model of changes to",
   repeating: "Warned the model that it is repeating itself",
+  plugin: "Gave the model a note from the plugin",
   agents: "Gave the model the reports of sub-agents that ended earlier",
 };
 

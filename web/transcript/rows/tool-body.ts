@@ -1,5 +1,6 @@
 // What a call's row shows when it is open.
 import { editDetailsSchema } from "../../../src/protocol/changes.ts";
+import { TOOL_NAMES } from "../../../src/protocol/names.ts";
 import { problemSchema, type Problem } from "../../../src/protocol/problems.ts";
 import { array, string, tryParse } from "../../../src/protocol/schema.ts";
 import { clip } from "../../../src/protocol/text.ts";
@@ -32,7 +33,10 @@ function requestOf({ call, result }: ToolRow, target: string): string | undefine
   if (typeof args.command === "string") {
     return args.command === target && target.length < 60 ? undefined : `$ ${args.command}`;
   }
-  const isTelling = result?.ok === false && Object.keys(args).some((name) => name !== "path");
+  const isBuiltIn = TOOL_NAMES.some((name) => name === call.name);
+  const isTelling = Object.keys(args).some(
+    (name) => !isBuiltIn || (result?.ok === false && name !== "path"),
+  );
   return isTelling ? clip(JSON.stringify(args, null, 2), MAX_SHOWN_REQUEST) : undefined;
 }
 
@@ -56,7 +60,8 @@ function problemList(problems: Problem[], { page }: RowContext): HTMLElement[] {
 function findingsOf(row: ToolRow, context: RowContext): HTMLElement[] {
   const { details, output = "" } = row.result ?? {};
   const list = problemList(problemsOf(row), context);
-  return details?.problems && list.length === 0 ? [el("pre", { class: "caption" }, output)] : list;
+  const saysMore = details?.isReworded ?? (details?.problems && list.length === 0);
+  return saysMore ? [...list, el("pre", { class: "caption" }, output)] : list;
 }
 
 function pictureOf(name: string, target: string, { page }: RowContext): HTMLElement {

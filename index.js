@@ -1,0 +1,1 @@
+exports.createAgent = require("./scripts/prepare.js").loadLibrary().createAgent;

@@ -1,0 +1,111 @@
+// One call of a server's tool. A run that waits for the user holds nothing, so a call in which the
+// server has asked something is kept here, and is taken up again rather than made twice.
+import { unlessAborted } from "../../platform/async.ts";
+import { field, textAt } from "../../protocol/loose.ts";
+import type { JsonObject } from "../../protocol/schema.ts";
+import { clip, oneLine } from "../../protocol/text.ts";
+import { NeedsAnswer } from "../../tools/asking.ts";
+import { ToolError, type ToolContext } from "../../tools/tool.ts";
+import { fillIn } from "./forms.ts";
+import type { Server } from "./server.ts";
+
+const MAX_WAIT_MS = 30 * 60_000;
+const PROGRESS_EVERY_MS = 100;
+const MAX_PROGRESS_LENGTH = 200;
+
+interface Form {
+  params: unknown;
+  answer(result: JsonObject): void;
+}
+
+function describeProgress(params: unknown): string {
+  const counts = [field(params, "progress"), field(params, "total")].filter(Number.isFinite);
+  const words = `${counts.join("/")} ${textAt(params, "message") ?? ""}`;
+  return `${clip(oneLine(words), MAX_PROGRESS_LENGTH)}\n`;
+}
+
+class Call {
+  readonly controller = new AbortController();
+  expiry: NodeJS.Timeout | undefined;
+  private readonly result: Promise<{ result: unknown }>;
+  private readonly forms: Form[] = [];
+  private onForm = (): void => {};
+  private progressAt = -Infinity;
+
+  constructor(
+    private readonly server: Server,
+    params: JsonObject,
+    private context: ToolContext,
+  ) {
+    const asked = server.request("tools/call", params, {
+      signal: this.controller.signal,
+      onProgress: (news) => this.showProgress(news),
+      onForm: (form) =>
+        new Promise((answer) => {
+          this.forms.push({ params: form, answer });
+          this.onForm();
+        }),
+    });
+    this.result = asked.then((result) => ({ result }));
+    // It may fail while nobody waits for it. Whoever takes it up hears of that.
+    this.result.catch(() => {});
+  }
+
+  async follow(context: ToolContext): Promise<unknown> {
+    this.context = context;
+    for (;;) {
+      for (let [form] = this.forms; form; [form] = this.forms) {
+        form.answer(fillIn(this.server.name, form.params, context.audience));
+        this.forms.shift();
+      }
+      const asked = new Promise<void>((resolve) => (this.onForm = resolve));
+      const outcome = await unlessAborted(Promise.race([this.result, asked]), context.signal);
+      if (outcome) return outcome.result;
+    }
+  }
+
+  abandon(): void {
+    this.controller.abort();
+    for (const form of this.forms.splice(0)) form.answer({ action: "cancel" });
+  }
+
+  private showProgress(news: unknown): void {
+    if (performance.now() - this.progressAt < PROGRESS_EVERY_MS) return;
+    this.progressAt = performance.now();
+    this.context.onOutput(describeProgress(news));
+  }
+}
+
+/** By session, of which only one call can be waiting. */
+const waiting = new Map<string, Call>();
+
+function takeWaiting(sessionId: string): Call | undefined {
+  const call = waiting.get(sessionId);
+  waiting.delete(sessionId);
+  clearTimeout(call?.expiry);
+  return call;
+}
+
+export async function callTool(
+  server: Server,
+  params: JsonObject,
+  context: ToolContext,
+): Promise<unknown> {
+  const { sessionId, audience } = context;
+  const earlier = takeWaiting(sessionId);
+  const hasAsked = audience.answers.some(({ ask }) => ask.kind === "question");
+  if (!hasAsked) earlier?.abandon();
+  const call = hasAsked ? earlier : new Call(server, params, context);
+  if (!call) {
+    throw new ToolError(`The MCP server "${server.name}" is no longer waiting for that answer.`);
+  }
+  try {
+    return await call.follow(context);
+  } catch (error) {
+    if (error instanceof NeedsAnswer) {
+      waiting.set(sessionId, call);
+      call.expiry = setTimeout(() => takeWaiting(sessionId)?.abandon(), MAX_WAIT_MS).unref();
+    } else call.abandon();
+    throw error;
+  }
+}
