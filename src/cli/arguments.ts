@@ -19,6 +19,8 @@ export type CommandName =
   | "export"
   | "import"
   | "doctor"
+  | "acp"
+  | "mini"
   | `agent ${(typeof AGENT_ACTIONS)[number]}`
   | `plugin ${(typeof PLUGIN_ACTIONS)[number]}`;
 
@@ -36,6 +38,8 @@ const COMMAND_FLAGS = {
   stop: [...FILES, "--port", "--print-port"],
   ls: [...FILES, "--json"],
   doctor: [...FILES, "--model"],
+  acp: [...FILES, "--acp", "--model", "--trust", "--yes", "--pure"],
+  mini: [...FILES, "-c", "--model", "--mode", "--trust", "--yes", "--pure"],
   export: FILES,
   import: [...FILES, "--json", "--yes"],
   "agent spawn": [...FILES, ...PROMPTS, ...LIMITS, ...UNATTENDED, "--role", "--model", "--mode"],
@@ -73,7 +77,7 @@ const CIRCUMSTANCES: Partial<Record<CommandName, string>> = {
   demo: "with --demo",
   prompt: "with -p",
 };
-const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent", "plugin"] as const;
+const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent", "plugin", "acp", "mini"] as const;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",
@@ -146,6 +150,7 @@ function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
     return "prompt";
   }
   const name = words.shift();
+  if (name === undefined && flags.has("--acp")) return "acp";
   if (name === undefined) return flags.has("--demo") ? "demo" : "serve";
   const command = SUBCOMMANDS.find((candidate) => candidate === name);
   if (!command) {

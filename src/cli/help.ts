@@ -14,6 +14,12 @@ br0agent -p "PROMPT"     Run one prompt in this folder; piped input is added to 
   --yes                  Approve what would ask; otherwise it is denied
   --trust                Use all of this folder's config, and its own programs, this once
 
+br0agent mini            Chat in this terminal; /help lists its commands
+  -c, --model, --mode, --yes and --trust, as with -p
+
+br0agent acp             Serve an editor over the Agent Client Protocol; also --acp
+  --model, --yes and --trust, as with -p
+
 br0agent ls [--json]     List the sessions, latest first
 
 br0agent agent spawn     Run one sub-agent in this folder, and print its report

@@ -15,6 +15,8 @@ const COMMANDS: Record<CommandName, () => Promise<Command>> = {
   stop: async () => (await import("./stop.ts")).stop,
   ls: async () => (await import("./list.ts")).listSessions,
   doctor: async () => (await import("./doctor.ts")).doctor,
+  acp: async () => (await import("./acp.ts")).serveAcp,
+  mini: async () => (await import("./mini/mini.ts")).runMini,
   export: async () => (await import("./archive.ts")).exportCommand,
   import: async () => (await import("./archive.ts")).importCommand,
   "agent spawn": async () => (await import("./agent-runs.ts")).spawnAgent,

@@ -1,0 +1,3 @@
+export async function serveAcp(_args: unknown): Promise<number> {
+  return 1;
+}
