@@ -1,3 +1,24 @@
-export async function serveAcp(_args: unknown): Promise<number> {
-  return 1;
+// `br0agent acp`: serves one editor on stdin and stdout, until it goes.
+import { AcpServer } from "../integrations/acp/server/server.ts";
+import { Library } from "../library.ts";
+import type { Arguments } from "./arguments.ts";
+import { openApp } from "./open-app.ts";
+import { onStopSignal, SETUP_ADVICE, warn } from "./terminal.ts";
+
+const FLUSH_MS = 2000;
+
+export async function serveAcp(args: Arguments): Promise<number> {
+  const app = await openApp(args, { hasUser: true });
+  for (const warning of app.settings.warnings()) warn(warning);
+  const named = args.flags.get("--model");
+  const model = named && app.settings.profile(named).modelKey;
+  if (process.stdin.isTTY) warn("This command is for an editor to run. Ctrl+C ends it.");
+  const host = { app, library: new Library(app), model, setupAdvice: SETUP_ADVICE, warn };
+  const server = new AcpServer(host, { input: process.stdin, output: process.stdout });
+  onStopSignal(() => server.stop());
+  await server.ended();
+  await app.close();
+  // An editor that no longer reads would keep the last frames from ever being flushed.
+  setTimeout(() => process.exit(0), FLUSH_MS).unref();
+  return 0;
 }
