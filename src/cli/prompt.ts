@@ -17,7 +17,7 @@ import { onStopSignal, SETUP_ADVICE, warn } from "./terminal.ts";
 const RECENT_RECORDS = 50;
 const EXIT_CODES: Partial<Record<StopReason, number>> = { normal: 0, cancelled: 130 };
 
-async function sessionToContinue(app: App, choice: string): Promise<Session> {
+export async function sessionToContinue(app: App, choice: string): Promise<Session> {
   const isRow = /^\d{1,7}$/.test(choice);
   if (choice !== "" && !isRow) return app.sessions.open(choice);
   const { sessions } = await app.sessions.list();

@@ -11,6 +11,13 @@ export type ChangeView = Infer<typeof changeViewSchema>;
 
 const gapsSchema = array(object({ path: string(), reason: string(), message: string() }));
 export const conflictsSchema = array(object({ path: string(), reason: string() }));
+export const CONFLICT_REASONS = new Map([
+  ["changed_since", "changed by hand since"],
+  ["edited_between", "holds an edit made by hand"],
+  ["unknown_author", "may be somebody else's change"],
+  ["only_copy", "may be the only copy"],
+]);
+
 const counts = { added: integer(), removed: integer() };
 
 export const editDetailsSchema = object({

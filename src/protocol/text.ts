@@ -14,6 +14,14 @@ export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
 
+/** Characters that are invisible, or turn the text round, could make one command look like another. */
+export function spelledOut(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
 const SNIPPET_MARGIN = 40;
 
 /** A match, with a little of what is around it. */

@@ -1,12 +1,13 @@
 // Above the composer: the question or approval that the run is waiting for. It never takes the focus.
 import { APPROVAL, type Ask } from "../../src/protocol/asks.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
+import { spelledOut } from "../../src/protocol/text.ts";
 import { focusComposer } from "../composer/focus.ts";
 import { button, el, fixed, keyedList, showText, singleClick, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
 import type { PageState } from "../state/page-state.ts";
-import { spelledOut, subjectOf } from "./subject.ts";
+import { subjectOf } from "./subject.ts";
 
 type Reply = (answer: string, note?: string) => void;
 

@@ -1,6 +1,7 @@
 // What the user is asked to agree to: a plan, a command or a diff.
 import type { Ask } from "../../src/protocol/asks.ts";
 import type { EditDetails } from "../../src/protocol/changes.ts";
+import { spelledOut } from "../../src/protocol/text.ts";
 import { unifiedRows } from "../changes/lines.ts";
 import { parsePatch } from "../changes/patch.ts";
 import { el } from "../dom.ts";
@@ -9,14 +10,6 @@ import type { Page } from "../page.ts";
 
 const CUT_SHORT = "The change goes on beyond what is shown here.";
 const NOT_SHOWN = "The change cannot be shown, because the file is binary or too large.";
-
-/** Characters that are invisible, or turn the text round, could make one command look like another. */
-export function spelledOut(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
-}
 
 export function markdownOf(page: Page, text: string): HTMLElement {
   const view = markdownView({

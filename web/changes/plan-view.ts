@@ -1,17 +1,11 @@
 // What going back would do, shown before it is done.
-import type { PlanView } from "../../src/protocol/changes.ts";
+import { CONFLICT_REASONS, type PlanView } from "../../src/protocol/changes.ts";
 import { plural } from "../../src/protocol/text.ts";
 import { el, icon } from "../dom.ts";
 
 const MAX_LISTED = 100;
 
 const EFFECTS = { created: "comes back", modified: "goes back", deleted: "is removed" };
-const CONFLICTS = new Map([
-  ["changed_since", "changed by hand since"],
-  ["edited_between", "holds an edit made by hand"],
-  ["unknown_author", "may be somebody else's change"],
-  ["only_copy", "may be the only copy"],
-]);
 
 function limited(rows: HTMLElement[], total: number): HTMLElement {
   const rest =
@@ -28,7 +22,7 @@ export function planView({ files, conflicts, gaps }: PlanView): HTMLElement[] {
         "li",
         {},
         el("code", {}, path),
-        el("span", { class: "ink-warn" }, icon("warning"), CONFLICTS.get(reason) ?? reason),
+        el("span", { class: "ink-warn" }, icon("warning"), CONFLICT_REASONS.get(reason) ?? reason),
       ),
     );
   const plain = files.filter(({ path }) => !flagged.has(path));

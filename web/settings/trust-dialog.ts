@@ -1,7 +1,7 @@
 // Shows what trusting a folder would let in, and takes the decision.
 import { messageOf } from "../../src/protocol/errors.ts";
+import { spelledOut } from "../../src/protocol/text.ts";
 import { PROJECT_CONFIG, type TrustView } from "../../src/protocol/trust.ts";
-import { spelledOut } from "../asks/subject.ts";
 import { button, el } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
