@@ -35,14 +35,17 @@ export const SLASH_COMMANDS = {
 export type SlashName = keyof typeof SLASH_COMMANDS;
 export const SLASH_NAMES = Object.keys(SLASH_COMMANDS) as SlashName[];
 
-export type Typed =
+export type Typed<Name extends string = SlashName> =
   | { kind: "prompt" }
   | { kind: "shell"; command: string }
-  | { kind: "slash"; name: SlashName; argument: string }
+  | { kind: "slash"; name: Name; argument: string }
   | { kind: "mistake"; problem: string };
 
 /** A path such as /usr/bin is no command, and a leading space makes any text a prompt. */
-export function readTyped(text: string): Typed {
+export function readTypedWith<Name extends string>(
+  commands: Record<Name, CommandSpec>,
+  text: string,
+): Typed<Name> {
   if (text.startsWith("!")) {
     const command = text.slice(1).trim();
     return command
@@ -51,15 +54,19 @@ export function readTyped(text: string): Typed {
   }
   const [, word, argument = ""] = /^\/([a-z]+)(?:\s+([^]*))?$/i.exec(text) ?? [];
   if (word === undefined) return { kind: "prompt" };
-  const name = SLASH_NAMES.find((known) => known === word.toLowerCase());
-  const spec: CommandSpec | undefined = name && SLASH_COMMANDS[name];
-  if (name && (spec?.argument || argument.trim() === "")) {
+  const names = Object.keys(commands) as Name[];
+  const name = names.find((known) => known === word.toLowerCase());
+  if (name && (commands[name].argument || argument.trim() === "")) {
     return { kind: "slash", name, argument: argument.trim() };
   }
   const fault = name
     ? `/${name} takes nothing after it.`
-    : `There is no command /${word}${didYouMean(word, SLASH_NAMES) || "."}`;
+    : `There is no command /${word}${didYouMean(word, names) || "."}`;
   return { kind: "mistake", problem: `${fault} To send it as text, begin with a space.` };
+}
+
+export function readTyped(text: string): Typed {
+  return readTypedWith(SLASH_COMMANDS, text);
 }
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([^\s"]+))/g;
