@@ -1,0 +1,51 @@
+// Every slash command of the terminal. Reading a line, Tab and /help all go by this table.
+import { readTypedWith, SLASH_COMMANDS, type Typed } from "../../../protocol/commands.ts";
+import { changes } from "./changes.ts";
+import { approvals, mode, model } from "./choices.ts";
+import type { Command } from "./command.ts";
+import { redo, undo } from "./going-back.ts";
+import { showHelp } from "./help.ts";
+import { login } from "./login.ts";
+import { compact, prune, resume, stop } from "./runs.ts";
+import { fork, rename, sessions, startNew } from "./sessions.ts";
+import { settings } from "./settings.ts";
+import { trust } from "./trust.ts";
+
+const help: Command = {
+  ...SLASH_COMMANDS.help,
+  skipsQueue: true,
+  run: ({ terminal }) => showHelp(terminal, COMMANDS),
+};
+
+const quit: Command = { summary: "Leave", skipsQueue: true, run: (context) => context.leave() };
+
+const TABLE = {
+  model,
+  mode,
+  approvals,
+  new: startNew,
+  sessions,
+  fork,
+  rename,
+  changes,
+  undo,
+  redo,
+  compact,
+  prune,
+  stop,
+  continue: resume,
+  trust,
+  settings,
+  login,
+  help,
+  quit,
+  exit: quit,
+};
+
+type Name = keyof typeof TABLE;
+
+export const COMMANDS: Record<Name, Command> = TABLE;
+
+export function readLine(line: string): Typed<Name> {
+  return readTypedWith(COMMANDS, line);
+}
