@@ -232,3 +232,26 @@ terminalTest("/login takes an address, and can keep a model that only chats", as
   await terminal.rests("Connected to talker");
   assert.equal(terminal.lastLine(), "chat>");
 });
+
+terminalTest("/login fetches the catalog when asked, and names a key's variable", async (t) => {
+  const host = await startEngine(t, {}, { apiKey: KEY });
+  const acme = {
+    name: "Acme",
+    api: host.baseUrl,
+    npm: "@ai-sdk/openai-compatible",
+    env: ["ACME_API_KEY"],
+    models: { big: { name: "Big", limit: { context: 64_000 } } },
+  };
+  const setup = { pages: { "/v1/catalog": { acme } }, env: { ACME_API_KEY: KEY } };
+  const { terminal, sandbox, model } = await startMini(t, setup);
+  terminal.enter("/login");
+  await terminal.endsWith('"more":');
+  assert.equal(model.lookups.length, 0);
+  terminal.enter("more");
+  await terminal.shows(". Acme");
+  await terminal.answer('"more":', "acme");
+  await terminal.answer("Enter for $ACME_API_KEY):", "");
+  await terminal.answer("number or name:", "1");
+  await terminal.rests("Connected to Big, with a window of 64,000 tokens.");
+  assert.match(readFileSync(join(sandbox.data, "models.json"), "utf8"), /"\$ACME_API_KEY"/);
+});

@@ -37,7 +37,7 @@ export const compact: Command = {
 };
 
 export const prune: Command = {
-  summary: "Erase what is undone or hidden from the log",
+  summary: "Erase undone and hidden text for good",
   async run(context) {
     const { app, chat, terminal } = context;
     const library = new Library(app);
