@@ -347,6 +347,12 @@ export class App {
     return hasExtensions(this.services, seat) ? (await this.extensions()).commands(seat) : [];
   }
 
+  /** For whoever needs their agent types outside a turn. */
+  async loadPlugins(): Promise<void> {
+    const seat = { primary: this.settings.locations.homes.data };
+    if (hasExtensions(this.services, seat)) await (await this.extensions()).refresh();
+  }
+
   /** Ends the MCP servers that only this session was using. */
   async releaseServers(sessionId: string): Promise<void> {
     this.services.lentServers.delete(sessionId);

@@ -97,6 +97,7 @@ export async function spawnAgent(args: Arguments): Promise<number> {
   };
   const task = await readPrompt(args);
   const app = await openApp(args);
+  await app.loadPlugins();
   const chat = app.createSession({
     primary: process.cwd(),
     mode: args.mode,

@@ -77,7 +77,17 @@ const CIRCUMSTANCES: Partial<Record<CommandName, string>> = {
   demo: "with --demo",
   prompt: "with -p",
 };
-const SUBCOMMANDS = ["stop", "ls", "export", "import", "doctor", "agent", "plugin", "acp", "mini"] as const;
+const SUBCOMMANDS = [
+  "stop",
+  "ls",
+  "export",
+  "import",
+  "doctor",
+  "agent",
+  "plugin",
+  "acp",
+  "mini",
+] as const;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",

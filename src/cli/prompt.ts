@@ -1,6 +1,5 @@
 // `br0agent -p`: one run in the current folder, with no server and no port.
 import type { App } from "../app.ts";
-import { isShipped } from "../config/models.ts";
 import { resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { StopReason, StoredEvent } from "../protocol/records.ts";
@@ -61,10 +60,7 @@ export async function runPrompt(args: Arguments): Promise<number> {
     membersOf(session.state).some((one) => one.parentId === session.id && !one.isReported);
   const print = flags.has("--json") ? jsonPrinter(session.id) : answerPrinter(awaitsAgents);
   if (continued !== undefined) for (const notice of await noticesOnOpening(session)) print(notice);
-  const usesShipped = (): boolean =>
-    app.settings
-      .profiles()
-      .some((one) => one.modelKey === session.state.modelKey && isShipped(one));
+  const usesShipped = (): boolean => app.settings.isShipped(session.state.modelKey);
   session.feed.listen(print);
   session.feed.listen((event) => {
     if (event.type === "error" && FIELD_OF_ERROR[event.code] && usesShipped()) warn(SETUP_ADVICE);

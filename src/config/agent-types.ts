@@ -57,6 +57,8 @@ function remoteType(name: string, peer: PeerSettings, isTaken: boolean): AgentTy
 }
 
 export class AgentTypes {
+  /** The tools of plugins, which a definition may name too. */
+  lentTools: Pick<ReadonlySet<string>, "has"> = new Set();
   private readonly files = new Map<string, UserFile<Definition>>();
   private readonly lent = new Map<string, Definition>();
 

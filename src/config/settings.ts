@@ -1,6 +1,6 @@
 // The user's config and models, as they stand now.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { makePrivateFolder, replacePrivateFile } from "../platform/atomic-file.ts";
 import { packageFile } from "../platform/package.ts";
 import { readableText } from "../platform/text-encoding.ts";
@@ -8,9 +8,9 @@ import { AppError, messageOf } from "../protocol/errors.ts";
 import { AgentTypes } from "./agent-types.ts";
 import { configParser, RESTART_KEYS, type Config } from "./config.ts";
 import { Credentials } from "./credentials.ts";
-import type { Environment } from "./expand.ts";
+import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
-import { findProfile, SHIPPED_MODELS, validateModels } from "./models.ts";
+import { findProfile, isShipped, SHIPPED_MODELS, validateModels } from "./models.ts";
 import type { Models, Profile } from "./models.ts";
 import { Projects } from "./projects.ts";
 import { UserFile } from "./user-file.ts";
@@ -119,6 +119,11 @@ export class Settings {
     };
   }
 
+  /** Whether that is the profile which br0agent came with, and so may not be set up at all. */
+  isShipped(modelKey: string): boolean {
+    return this.profiles().some((profile) => profile.modelKey === modelKey && isShipped(profile));
+  }
+
   profiles(): Profile[] {
     const extra = this.environmentProfiles;
     const { models } = this.modelsFile.current();
@@ -153,11 +158,22 @@ export class Settings {
     throw new AppError("model_gone", message);
   }
 
+  /** Of a path as it is typed in the user's config. */
+  pathOf(typed: string): string {
+    const { homes, configFile } = this.locations;
+    return resolve(
+      dirname(configFile),
+      expandVariables(expandHome(typed, homes), this.environment),
+    );
+  }
+
   /** All that says what br0agent does. */
   ownFiles(): string[] {
     const { configFile, modelsFile } = this.locations;
     const { projects, agentTypes, configAtStart } = this;
+    const modules = this.config().plugins.filter((entry) => /\.[cm]?js$/.test(entry));
     return [
+      ...modules.map((entry) => this.pathOf(entry)),
       configFile,
       modelsFile,
       projects.decisions.path,

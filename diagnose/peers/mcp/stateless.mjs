@@ -23,7 +23,7 @@ function build() {
   );
   server.registerTool("deploy", {}, ({ mcpReq }) => {
     const answer = acceptedContent(mcpReq.inputResponses, "confirm");
-    if (answer) return text(`Confirmed: ${answer.sure}`);
+    if (answer) return text(`Confirmed: ${JSON.stringify(answer.sure)}`);
     const confirm = inputRequired.elicit({
       message: "Deploy?",
       requestedSchema: z.object({ sure: z.boolean() }),

@@ -4,6 +4,7 @@ import { findProfile, isShipped, type Profile } from "../../config/models.ts";
 import { resolveLinks } from "../../platform/paths.ts";
 import type { ApprovalLevel, Ask } from "../../protocol/asks.ts";
 import { AppError, toAppError } from "../../protocol/errors.ts";
+import type { AddedCommand } from "../../protocol/extensions.ts";
 import { MODE, type Mode } from "../../protocol/names.ts";
 import type { SessionEvent } from "../../protocol/records.ts";
 import { FIELD_OF_ERROR } from "../../protocol/setup.ts";
@@ -57,6 +58,10 @@ export class Chat {
 
   get modelLabel(): string {
     return this.profile?.label ?? "no model";
+  }
+
+  addedCommands(): Promise<AddedCommand[]> {
+    return this.app.commands(this.session?.state ?? { primary: this.folder });
   }
 
   get usesShippedModel(): boolean {

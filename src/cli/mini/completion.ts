@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { isDirectory } from "../../platform/paths.ts";
 import { mentionOf } from "../../protocol/commands.ts";
 import type { Chat } from "./chat.ts";
-import { COMMANDS, readLine } from "./commands/table.ts";
+import { allCommands, COMMANDS, readLine } from "./commands/table.ts";
 import type { Completion } from "./terminal/terminal.ts";
 
 const OPEN_MENTION = /(?<=^|[\s(])@(?:"([^"\n]*)|([^\s"]*))$/;
@@ -18,8 +18,10 @@ function matching(typed: string, choices: readonly string[]): Completion {
   return { length: typed.length, candidates: choices.filter((one) => beginsWith(one, typed)) };
 }
 
-function commandNames(): string[] {
-  return Object.entries(COMMANDS).map(([name, { argument }]) => `/${name}${argument ? " " : ""}`);
+async function commandNames(chat: Chat): Promise<string[]> {
+  return Object.entries(await allCommands(chat)).map(
+    ([name, { argument }]) => `/${name}${argument ? " " : ""}`,
+  );
 }
 
 /** A folder's mention is left open, so that the next Tab goes on inside it. */
@@ -40,7 +42,7 @@ function mentionsFrom(primary: string, typed: string): string[] {
 }
 
 export async function complete(chat: Chat, beforeCursor: string): Promise<Completion> {
-  if (/^\/\S*$/.test(beforeCursor)) return matching(beforeCursor, commandNames());
+  if (/^\/\S*$/.test(beforeCursor)) return matching(beforeCursor, await commandNames(chat));
   const typed = readLine(beforeCursor);
   if (typed.kind === "slash") {
     const choices = (await COMMANDS[typed.name].choices?.(chat)) ?? [];

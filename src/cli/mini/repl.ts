@@ -5,7 +5,7 @@ import { plural } from "../../protocol/text.ts";
 import { Attendant } from "./attendant.ts";
 import type { Chat } from "./chat.ts";
 import { Cancelled, type Context } from "./commands/command.ts";
-import { COMMANDS, readLine } from "./commands/table.ts";
+import { COMMANDS, readLine, readLineIn } from "./commands/table.ts";
 import { complete } from "./completion.ts";
 import type { Completion, Owner, Terminal } from "./terminal/terminal.ts";
 
@@ -113,7 +113,7 @@ export class Repl implements Owner {
   private async act(line: string, { isShown = false } = {}): Promise<void> {
     if (line.trim() === "") return;
     const { chat, terminal } = this;
-    const typed = readLine(line);
+    const typed = await readLineIn(chat, line);
     const isForSession = typed.kind === "prompt" || typed.kind === "shell";
     if (!isForSession && !isShown) terminal.print(`> ${line}`, "strong");
     if (typed.kind === "mistake") throw new AppError("bad_request", typed.problem);

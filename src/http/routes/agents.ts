@@ -2,6 +2,7 @@ import type { App } from "../../app.ts";
 import type { AgentType, AgentTypes } from "../../config/agent-types.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { DefinitionList, RunList, TeamView } from "../../protocol/agents.ts";
+import { MCP_PREFIX } from "../../protocol/extensions.ts";
 import { boolean, object, optional, string } from "../../protocol/schema.ts";
 import { inView } from "../../sessions/members.ts";
 import { isInTeam } from "../../sessions/state.ts";
@@ -22,12 +23,14 @@ function fileOf(
 function listDefinitions(settings: Settings): DefinitionList {
   const { agentTypes } = settings;
   const config = settings.config();
+  const isKnown = (tool: string): boolean =>
+    findTool(tool) !== undefined || tool.startsWith(MCP_PREFIX) || agentTypes.lentTools.has(tool);
   const definitions = agentTypes.list(config.remoteAgents).map((type) => {
     const { name, source, definition, warning } = type;
     const { description = "", inheritContext } = definition ?? {};
     const tools = inheritContext ? undefined : definition?.tools;
     const unavailableTools =
-      tools?.filter((tool) => !findTool(tool) || isDisabled(tool, config)) ?? [];
+      tools?.filter((tool) => !isKnown(tool) || isDisabled(tool, config)) ?? [];
     return {
       name,
       source,
@@ -77,7 +80,10 @@ export const agentRoutes = [
   route({
     method: "GET",
     path: "/api/agents",
-    handle: (_request, { app }) => listDefinitions(app.settings),
+    async handle(_request, { app }) {
+      await app.loadPlugins();
+      return listDefinitions(app.settings);
+    },
   }),
   route({
     method: "POST",

@@ -10,7 +10,7 @@ import type { Callback, Parts, PluginCommand, PluginTool } from "./shape.ts";
 
 const OWN_THEMES = ["system", "light", "dark"];
 /** Those of the terminal and of editors, which the page does not have. */
-const OTHER_COMMANDS = ["sessions", "prune", "login", "exit", "quit"];
+const OTHER_COMMANDS = ["sessions", "approvals", "prune", "login", "exit", "quit"];
 
 export interface Owned<Part> {
   plugin: Plugin;
@@ -61,6 +61,7 @@ export class Collection {
   ) {
     this.servers = new Shelf("server", among(Object.keys(settings.config().mcpServers)));
     settings.agentTypes.takeBack();
+    settings.agentTypes.lentTools = this.tools;
     for (const plugin of plugins) {
       if (plugin.parts) this.collisions.set(plugin, this.take(plugin, plugin.parts));
     }

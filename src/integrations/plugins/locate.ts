@@ -1,7 +1,6 @@
 // What an entry of `plugins` is called, and which file it stands for. No project is ever searched.
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { expandHome, expandVariables } from "../../config/expand.ts";
+import { basename, dirname, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import { packageFile } from "../../platform/package.ts";
 import { isDirectory, resolveLinks } from "../../platform/paths.ts";
@@ -55,11 +54,7 @@ function packageFolder(name: string, { locations }: Settings): string {
 }
 
 export function fileOf(entry: string, settings: Settings): string {
-  const { locations, environment } = settings;
-  const typed = expandVariables(expandHome(entry, locations.homes), environment);
-  const path = isPackageName(entry)
-    ? packageFolder(entry, settings)
-    : resolve(dirname(locations.configFile), typed);
+  const path = isPackageName(entry) ? packageFolder(entry, settings) : settings.pathOf(entry);
   const file = isDirectory(path) ? mainFileOf(path) : path;
   if (!file || !existsSync(file)) throw new Error(`there is no module at ${path}`);
   return resolveLinks(file);

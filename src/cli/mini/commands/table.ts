@@ -1,5 +1,12 @@
 // Every slash command of the terminal. Reading a line, Tab and /help all go by this table.
-import { readTypedWith, SLASH_COMMANDS, type Typed } from "../../../protocol/commands.ts";
+import {
+  readTypedWith,
+  SLASH_COMMANDS,
+  type CommandSpec,
+  type Typed,
+} from "../../../protocol/commands.ts";
+import { splitCommand } from "../../../protocol/extensions.ts";
+import type { Chat } from "../chat.ts";
 import { changes } from "./changes.ts";
 import { approvals, mode, model } from "./choices.ts";
 import type { Command } from "./command.ts";
@@ -14,7 +21,7 @@ import { trust } from "./trust.ts";
 const help: Command = {
   ...SLASH_COMMANDS.help,
   skipsQueue: true,
-  run: ({ terminal }) => showHelp(terminal, COMMANDS),
+  run: async ({ terminal, chat }) => showHelp(terminal, await allCommands(chat)),
 };
 
 const quit: Command = { summary: "Leave", skipsQueue: true, run: (context) => context.leave() };
@@ -48,4 +55,18 @@ export const COMMANDS: Record<Name, Command> = TABLE;
 
 export function readLine(line: string): Typed<Name> {
   return readTypedWith(COMMANDS, line);
+}
+
+/** With those of plugins and MCP servers, which the app turns into prompts. */
+export async function allCommands(chat: Chat): Promise<Record<string, CommandSpec>> {
+  const added = await chat.addedCommands();
+  return { ...COMMANDS, ...Object.fromEntries(added.map((command) => [command.name, command])) };
+}
+
+export async function readLineIn(chat: Chat, line: string): Promise<Typed<Name>> {
+  const typed = readLine(line);
+  if (typed.kind !== "mistake") return typed;
+  const name = splitCommand(line)?.name;
+  const isAdded = (await chat.addedCommands()).some((command) => command.name === name);
+  return isAdded ? { kind: "prompt" } : typed;
 }

@@ -1,5 +1,6 @@
 // The slash commands that make sense in an editor. Any other text is a prompt.
 import { SLASH_COMMANDS, type SlashName } from "../../../protocol/commands.ts";
+import type { AddedCommand } from "../../../protocol/extensions.ts";
 import type { JsonObject } from "../../../protocol/schema.ts";
 import type { Block } from "./prompt-content.ts";
 import { reviewTrust } from "./trust.ts";
@@ -48,9 +49,14 @@ const COMMANDS: Command[] = [
   { name: "trust", run: reviewTrust },
 ];
 
-export function availableCommands(): JsonObject[] {
-  return COMMANDS.map(({ name, hint }) => {
-    return { name, description: SLASH_COMMANDS[name].summary, input: hint && { hint } };
+export function availableCommands(added: readonly AddedCommand[]): JsonObject[] {
+  const own = COMMANDS.map(({ name, hint }) => ({
+    name,
+    summary: SLASH_COMMANDS[name].summary,
+    argument: hint,
+  }));
+  return [...own, ...added].map(({ name, summary, argument: hint }) => {
+    return { name, description: summary, input: hint && { hint } };
   });
 }
 

@@ -1,5 +1,6 @@
 // What the server needs of the app, which lies below it in the order of imports.
 import type { Answer } from "../../../agent/answers.ts";
+import type { Seat } from "../../../agent/extensions.ts";
 import type { Runner } from "../../../agent/runner.ts";
 import type { Services } from "../../../agent/services.ts";
 import type { GoingBack } from "../../../agent/undo/going-back.ts";
@@ -7,6 +8,7 @@ import type { FileHistory } from "../../../agent/undo/history.ts";
 import type { Placement } from "../../../config/folders.ts";
 import type { SessionView } from "../../../protocol/api.ts";
 import type { ApprovalLevel } from "../../../protocol/asks.ts";
+import type { AddedCommand } from "../../../protocol/extensions.ts";
 import type { Mode } from "../../../protocol/names.ts";
 import type { ThinkingLevel } from "../../../protocol/records.ts";
 import type { Session } from "../../../sessions/session.ts";
@@ -27,6 +29,8 @@ export interface Engine {
   resume(sessionId: string): Promise<unknown>;
   answer(sessionId: string, answer: Answer): Promise<void>;
   cancel(sessionId: string): Promise<boolean>;
+  commands(seat: Seat): Promise<AddedCommand[]>;
+  releaseServers(sessionId: string): Promise<void>;
   runner(sessionId: string): Promise<Runner>;
   fileHistory(sessionId: string): Promise<FileHistory>;
   goBack<Result>(sessionId: string, how: (back: GoingBack) => Promise<Result>): Promise<Result>;

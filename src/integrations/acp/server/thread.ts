@@ -1,6 +1,7 @@
 // A session that the editor has open. Its prompts are taken one at a time.
 import { Mutex } from "../../../platform/async.ts";
 import { AppError } from "../../../protocol/errors.ts";
+import type { AddedCommand } from "../../../protocol/extensions.ts";
 import { describeWait } from "./asks.ts";
 import { availableCommands, commandIn } from "./commands.ts";
 import type { Host } from "./host.ts";
@@ -22,7 +23,15 @@ export class Thread {
   /** For when the editor has had the answer that opens the session, and so knows its id. */
   greet(problems: readonly string[]): void {
     const { transcript, status, session } = this.view;
-    transcript.send("available_commands_update", { availableCommands: availableCommands() });
+    function offer(added: AddedCommand[]): void {
+      transcript.send("available_commands_update", { availableCommands: availableCommands(added) });
+    }
+    offer([]);
+    // A fault of a server or a plugin is told of in the first turn.
+    this.host.app.commands(session.state).then(
+      (added) => added.length > 0 && offer(added),
+      () => {},
+    );
     status.refresh(session.state);
     for (const problem of problems) transcript.notify(problem);
     const { pendingAsk, state } = session.view();

@@ -128,6 +128,6 @@ export class Threads {
     const thread = this.open.get(id);
     this.open.delete(id);
     await thread?.close();
-    this.host.app.services.lentServers.delete(id);
+    await this.host.app.releaseServers(id);
   }
 }

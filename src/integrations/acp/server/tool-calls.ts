@@ -8,7 +8,7 @@ import { itemsOf } from "../../../protocol/loose.ts";
 import { DIR_OP, TOOL } from "../../../protocol/names.ts";
 import type { Entry } from "../../../protocol/records.ts";
 import type { JsonObject } from "../../../protocol/schema.ts";
-import { clip, oneLine } from "../../../protocol/text.ts";
+import { clip, oneLine, spelledOut } from "../../../protocol/text.ts";
 import { diffContent, locationOf, textContent } from "./diffs.ts";
 
 export type Row = JsonObject & { toolCallId: string };
@@ -47,8 +47,7 @@ function fenced(text: string): string {
 
 /** For what is to be approved, where an unseen character could hide what it does. */
 export function exactly(text: string): string {
-  const spellOut = (mark: string): string => `\\u{${mark.codePointAt(0)?.toString(16)}}`;
-  return fenced(text.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, spellOut));
+  return fenced(spelledOut(text));
 }
 
 export function outputContent(output: string): JsonObject[] {

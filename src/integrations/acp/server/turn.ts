@@ -1,5 +1,4 @@
 // One `session/prompt`. It lasts until the session has nothing left to do, sub-agents included.
-import { isShipped } from "../../../config/models.ts";
 import { sleep } from "../../../platform/async.ts";
 import type { Ask } from "../../../protocol/asks.ts";
 import { AppError, toAppError } from "../../../protocol/errors.ts";
@@ -147,9 +146,7 @@ export class Turn {
     if (!this.failure) return this.reason;
     const { code, message } = this.failure;
     const { modelKey } = this.view.session.state;
-    const profiles = this.host.app.services.settings.profiles();
-    const usesShipped = profiles.some((one) => one.modelKey === modelKey && isShipped(one));
-    const needsSetup = usesShipped && FIELD_OF_ERROR[code];
+    const needsSetup = this.host.app.services.settings.isShipped(modelKey) && FIELD_OF_ERROR[code];
     throw runFailure(code, needsSetup ? `${message} ${this.host.setupAdvice}` : message);
   }
 }
