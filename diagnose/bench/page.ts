@@ -3,6 +3,7 @@ import type { Page } from "playwright-core";
 import { sleep } from "../../src/platform/async.ts";
 import { openPage } from "../harness/browser.ts";
 import { longSession } from "../harness/long-session.ts";
+import { firstLoadBytes } from "../harness/page.ts";
 import { FOREVER, type Scope } from "../harness/test.ts";
 import { startSession } from "../harness/undo.ts";
 import { shell } from "../model/replies.ts";
@@ -71,6 +72,7 @@ async function coldLoad(url: string, promise: string) {
 
 async function loading(scope: Scope) {
   const started = await startSession(scope);
+  const { app } = started;
   const bytes = await firstLoadBytes(scope, started);
   report("JS and CSS", [bytes / 1000], "KB");
   report(
