@@ -32,11 +32,15 @@ function hasPinnedTools(folder) {
 function ensureTools(folder = ROOT) {
   if (hasPinnedTools(folder)) return;
   console.error("Installing the development tools...");
-  const command = "npm ci --include=dev --ignore-scripts --no-audit --no-fund";
+  // Both keep to the lock file, but `ci` refuses one that lacks another platform's optional package.
+  const verb = folder === ROOT ? "ci" : "install --no-save";
+  const command = `npm ${verb} --include=dev --ignore-scripts --no-audit --no-fund`;
   // Its output goes to stderr, because stdout may be a script's input.
   const options = { cwd: folder, shell: true, stdio: ["ignore", 2, 2] };
   if (require("node:child_process").spawnSync(command, options).status !== 0) {
-    throw new Error(`the development tools could not be installed. Run "npm ci" in ${folder}.`);
+    throw new Error(
+      `the development tools could not be installed. Run "npm ${verb}" in ${folder}.`,
+    );
   }
 }
 
