@@ -8,7 +8,7 @@ const LIBRARY_ENTRY = "src/embed/agent.ts";
 
 /** What an import() of one of these brings in goes into extras.js, unless main.js needs it too. */
 const SELDOM_USED = [
-  /^src\/(integrations\/|library)/,
+  /^src\/(integrations\/|whole-sessions)/,
   /^src\/agent\/(team|undo)\//,
   /^src\/agent\/(compaction|context-desk|mentions|too-large)/,
   /^src\/tools\/(web|screenshot|residents|patch)\//,

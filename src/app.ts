@@ -1,63 +1,40 @@
-// Wires the parts together. The HTTP server and the command line are both thin layers over this.
+// Drives sessions. The HTTP server and the command line are both thin layers over this.
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { openAsk, type Answer } from "./agent/answers.ts";
 import type { ContextDesk } from "./agent/context-desk.ts";
 import { hasExtensions, type Seat } from "./agent/extensions.ts";
-import { OpenTurns } from "./agent/open-turns.ts";
 import { choosePrefix } from "./agent/prefix.ts";
-import { Reservations } from "./agent/reservations.ts";
 import { requireFolder } from "./agent/run-steps.ts";
 import { Runner } from "./agent/runner.ts";
 import type { Services } from "./agent/services.ts";
 import type { Choice, GoingBack } from "./agent/undo/going-back.ts";
 import type { FileHistory } from "./agent/undo/history.ts";
-import type { Environment } from "./config/expand.ts";
 import { readPlacement, type Placement } from "./config/folders.ts";
-import { findLocations, type NamedFiles } from "./config/locations.ts";
 import { findProfile, type Profile } from "./config/models.ts";
-import { Settings, type Overrides } from "./config/settings.ts";
+import type { Settings } from "./config/settings.ts";
 import { Workspaces } from "./config/workspaces.ts";
 import type { Extensions } from "./integrations/extensions.ts";
 import { lazy, Mutex } from "./platform/async.ts";
-import { WriteJournal } from "./platform/write-journal.ts";
 import type { SessionView } from "./protocol/api.ts";
-import type { ApprovalLevel } from "./protocol/asks.ts";
 import type { Outcome } from "./protocol/changes.ts";
 import { windowOf } from "./protocol/context.ts";
 import { AppError } from "./protocol/errors.ts";
 import type { AddedCommand } from "./protocol/extensions.ts";
 import { MODE, type Mode } from "./protocol/names.ts";
-import type { Entry, ThinkingLevel } from "./protocol/records.ts";
-import { clip, oneLine } from "./protocol/text.ts";
-import { ModelClient } from "./providers/client.ts";
+import type { Entry } from "./protocol/records.ts";
 import { isLive } from "./sessions/members.ts";
 import type { Session } from "./sessions/session.ts";
-import { isInTeam, MAX_TITLE_LENGTH } from "./sessions/state.ts";
-import { SessionStore } from "./sessions/store.ts";
+import { isInTeam } from "./sessions/state.ts";
+import type { SessionStore } from "./sessions/store.ts";
 import type { Timeline } from "./sessions/timeline.ts";
-import { SnapshotStore } from "./snapshots/store.ts";
-
-export interface AppOptions extends Pick<Services, "approvesAll" | "hasUser" | "hasPage"> {
-  files: NamedFiles;
-  environment: Environment;
-  isPure?: boolean;
-  overrides?: Overrides;
-}
-
-export interface Choices {
-  mode?: Mode;
-  /** A `modelKey`, or a bare id. */
-  model?: string;
-  thinking?: ThinkingLevel;
-  approvalLevel?: ApprovalLevel;
-}
-
-export interface SessionChange extends Choices, Placement {
-  title?: string;
-  pinned?: boolean;
-  confirmFolders?: boolean;
-}
+import type { SnapshotStore } from "./snapshots/store.ts";
+import { createServices, type AppOptions } from "./wiring.ts";
+import {
+  requireChat,
+  settingsEntry,
+  type Choices,
+  type SessionChange,
+} from "./agent/session-change.ts";
 
 export interface ChatRequest extends Choices, Placement {
   sessionId?: string;
@@ -99,51 +76,16 @@ export class App {
   });
 
   private constructor(options: AppOptions) {
-    const {
-      files,
-      environment,
-      overrides,
-      approvesAll,
-      hasUser,
-      hasPage,
-      isPure = false,
-    } = options;
-    const settings = new Settings(findLocations(files, environment), environment, overrides);
-    const sessionsFolder = settings.configAtStart.sessions.dir;
-    const client = new ModelClient(settings.credentials, async (format) =>
-      (await this.extensions()).provider(format),
-    );
-    const journal = new WriteJournal(join(settings.locations.homes.data, "journal"));
-    this.settings = settings;
-    this.sessions = new SessionStore(sessionsFolder);
-    const { port, snapshot, workspace } = settings.configAtStart;
-    const ownFolders = [settings.locations.homes.data, sessionsFolder, snapshot.dir];
-    const snapshots = new SnapshotStore(snapshot, ownFolders, journal);
-    this.snapshots = snapshots;
-    this.workspaces = new Workspaces(workspace);
-    const code = lazy(async () =>
-      (await import("./integrations/lsp/service.ts")).createCodeIntelligence(),
-    );
-    const ownPorts = new Set([port]);
-    this.services = {
-      settings,
-      client,
-      snapshots,
-      sessions: this.sessions,
-      turns: new OpenTurns(snapshots),
-      reservations: new Reservations(),
-      teamOf: async (session) => (await this.teams()).of(session),
-      ownPorts,
-      code,
-      runRemotely: async (...run) =>
-        (await import("./integrations/remote/run.ts")).runRemotely(...run),
+    this.services = createServices(options, {
       extensions: this.extensions,
-      isPure,
-      lentServers: new Map(),
-      approvesAll,
-      hasUser,
-      hasPage,
-    };
+      teamOf: async (session) => (await this.teams()).of(session),
+    });
+    ({
+      settings: this.settings,
+      sessions: this.sessions,
+      snapshots: this.snapshots,
+    } = this.services);
+    this.workspaces = new Workspaces(this.settings.configAtStart.workspace);
   }
 
   static async open(options: AppOptions): Promise<App> {
@@ -253,30 +195,9 @@ export class App {
 
   async update(sessionId: string, change: SessionChange): Promise<SessionView> {
     const session = await this.sessions.open(sessionId);
-    const { mode, thinking, approvalLevel, pinned } = change;
-    if (mode ?? approvalLevel ?? change.folders ?? change.primary ?? change.confirmFolders) {
-      requireChat(session, "Setting the mode, the approvals or the folders");
-    }
-    const title = change.title && clip(oneLine(change.title), MAX_TITLE_LENGTH);
-    const titleSource = title ? "user" : undefined;
-    const modelKey = change.model && this.settings.profile(change.model).modelKey;
-    const named =
-      change.confirmFolders && !change.folders && !change.primary ? session.state : change;
-    const place = readPlacement(named, this.settings.locations.homes);
-    const folders = place && { ...place, needsConfirmation: false };
-    const store = async (): Promise<number> =>
-      session.append({
-        type: "settings",
-        title,
-        titleSource,
-        mode,
-        modelKey,
-        thinking,
-        approvalLevel,
-        pinned,
-        ...folders,
-      });
-    await (place ? this.runnerOf(session).whileIdle(store) : session.write(store));
+    const entry = settingsEntry(session, change, this.settings);
+    const store = async (): Promise<number> => session.append(entry);
+    await (entry.folders ? this.runnerOf(session).whileIdle(store) : session.write(store));
     return session.view();
   }
 
@@ -436,14 +357,6 @@ export class App {
     mkdirSync(folder, { recursive: true });
     return this.place({ primary: folder });
   }
-}
-
-function requireChat({ state }: Session, action: string): void {
-  if (!state.charter) return;
-  throw new AppError(
-    "bad_request",
-    `${action} is done in a sub-agent's chat, and not in the sub-agent.`,
-  );
 }
 
 async function endCommands(sessionId?: string): Promise<void> {

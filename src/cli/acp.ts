@@ -1,7 +1,7 @@
 // `br0agent acp`: serves one editor on stdin and stdout, until it goes.
 import { Writable } from "node:stream";
 import { AcpServer } from "../integrations/acp/server/server.ts";
-import { Library } from "../library.ts";
+import { WholeSessions } from "../whole-sessions.ts";
 import type { Arguments } from "./arguments.ts";
 import { openApp } from "./open-app.ts";
 import { onStopSignal, SETUP_ADVICE, warn } from "./terminal.ts";
@@ -26,7 +26,13 @@ export async function serveAcp(args: Arguments): Promise<number> {
   const named = args.flags.get("--model");
   const model = named && app.settings.profile(named).modelKey;
   if (process.stdin.isTTY) warn("This command is for an editor to run. Ctrl+C ends it.");
-  const host = { app, library: new Library(app), model, setupAdvice: SETUP_ADVICE, warn };
+  const host = {
+    app,
+    wholeSessions: new WholeSessions(app),
+    model,
+    setupAdvice: SETUP_ADVICE,
+    warn,
+  };
   const output = takeStdout();
   const server = new AcpServer(host, { input: process.stdin, output });
   onStopSignal(() => server.stop());

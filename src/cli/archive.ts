@@ -1,7 +1,7 @@
 // `br0agent export` and `br0agent import`
 import { readFileSync, statSync } from "node:fs";
 import type { App } from "../app.ts";
-import { Library } from "../library.ts";
+import { WholeSessions } from "../whole-sessions.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { tryParseJson } from "../protocol/schema.ts";
@@ -12,8 +12,8 @@ import { openApp } from "./open-app.ts";
 import { warn } from "./terminal.ts";
 
 export async function exportCommand(args: Arguments): Promise<number> {
-  const library = new Library(await openApp(args));
-  for await (const text of await library.export(args.operand ?? "")) {
+  const wholeSessions = new WholeSessions(await openApp(args));
+  for await (const text of await wholeSessions.export(args.operand ?? "")) {
     const failure = await new Promise((resolve) => process.stdout.write(text, resolve));
     if (failure) return 1;
   }
@@ -45,7 +45,7 @@ async function settleFolders(app: App, id: string, isConfirmed: boolean): Promis
 
 export async function importCommand(args: Arguments): Promise<number> {
   const app = await openApp(args);
-  const result = await new Library(app).import(readArchive(args.operand ?? ""));
+  const result = await new WholeSessions(app).import(readArchive(args.operand ?? ""));
   for (const { id } of result.sessions) await settleFolders(app, id, args.flags.has("--yes"));
   const { imported, merged, skipped, unreadable, sessions } = result;
   if (unreadable > 0) warn(`${plural(unreadable, "entry", "entries")} could not be read.`);

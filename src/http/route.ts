@@ -1,7 +1,7 @@
 // A route declares its input and delegates. The router does the rest.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { App } from "../app.ts";
-import type { Library } from "../library.ts";
+import type { WholeSessions } from "../whole-sessions.ts";
 import type { Launch } from "../protocol/api.ts";
 import { AppError } from "../protocol/errors.ts";
 import { parse, SchemaError, type Schema } from "../protocol/schema.ts";
@@ -48,6 +48,6 @@ export function checkInput<Input>(schema: Schema<Input>, value: unknown, isQuery
 }
 
 /** Set up on first use, because it needs modules that are slow to load. */
-export async function libraryOf(app: App): Promise<Library> {
-  return new (await import("../library.ts")).Library(app);
+export async function wholeSessionsOf(app: App): Promise<WholeSessions> {
+  return new (await import("../whole-sessions.ts")).WholeSessions(app);
 }

@@ -12,7 +12,7 @@ import { contextRoutes } from "./routes/context.ts";
 import { extensionRoutes } from "./routes/extensions.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { instanceRoutes } from "./routes/instance.ts";
-import { libraryRoutes } from "./routes/library.ts";
+import { wholeSessionRoutes } from "./routes/whole-sessions.ts";
 import { processRoutes } from "./routes/processes.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { settingsRoutes } from "./routes/settings.ts";
@@ -31,7 +31,7 @@ const ROUTES = [
   ...sessionRoutes,
   ...contextRoutes,
   ...processRoutes,
-  ...libraryRoutes,
+  ...wholeSessionRoutes,
   ...trustRoutes,
   ...undoRoutes,
   ...fileRoutes,

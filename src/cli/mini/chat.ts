@@ -1,5 +1,6 @@
 // The session that the terminal shows, or the choices for one that the first message will create.
-import type { App, Choices } from "../../app.ts";
+import type { Choices } from "../../agent/session-change.ts";
+import type { App } from "../../app.ts";
 import { findProfile, isShipped, type Profile } from "../../config/models.ts";
 import { resolveLinks } from "../../platform/paths.ts";
 import type { ApprovalLevel, Ask } from "../../protocol/asks.ts";

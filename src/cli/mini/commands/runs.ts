@@ -1,5 +1,5 @@
 // Acting on the session's run and its log: /stop, /continue, /compact and /prune.
-import { Library } from "../../../library.ts";
+import { WholeSessions } from "../../../whole-sessions.ts";
 import { SLASH_COMMANDS } from "../../../protocol/commands.ts";
 import { formatBytes, plural } from "../../../protocol/text.ts";
 import { confirm, refuse, type Command } from "./command.ts";
@@ -40,14 +40,14 @@ export const prune: Command = {
   summary: "Erase undone and hidden text for good",
   async run(context) {
     const { app, chat, terminal } = context;
-    const library = new Library(app);
+    const wholeSessions = new WholeSessions(app);
     const { id } = chat.requireSession();
-    const { records, bytes } = await library.prune(id, false);
+    const { records, bytes } = await wholeSessions.prune(id, false);
     if (records === 0) return terminal.print("There is nothing to prune.");
     const loss = `This empties ${plural(records, "hidden record")} (${formatBytes(bytes)}) for good.`;
     terminal.print(`${loss} What was undone can then not be redone.`, "warning");
     await confirm(context, "Prune?");
-    const saved = await library.prune(id, true);
+    const saved = await wholeSessions.prune(id, true);
     await chat.refresh();
     terminal.print(`Pruned ${formatBytes(saved.bytes)}.`);
   },

@@ -1,5 +1,5 @@
 // Moving between sessions: /new, /sessions, /fork and /rename.
-import { Library } from "../../../library.ts";
+import { WholeSessions } from "../../../whole-sessions.ts";
 import type { SessionView } from "../../../protocol/api.ts";
 import { SLASH_COMMANDS } from "../../../protocol/commands.ts";
 import { clip, oneLine } from "../../../protocol/text.ts";
@@ -60,7 +60,7 @@ export const fork: Command = {
   summary: "Go on in a copy of this session",
   async run({ app, chat, terminal }) {
     chat.requireRest();
-    const { id, title } = await new Library(app).fork(chat.requireSession().id);
+    const { id, title } = await new WholeSessions(app).fork(chat.requireSession().id);
     chat.follow(await app.sessions.open(id));
     terminal.print(`You are now in the fork, "${title}".`);
   },

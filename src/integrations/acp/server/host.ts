@@ -38,7 +38,7 @@ export interface Engine {
 
 export interface Host {
   app: Engine;
-  library: {
+  wholeSessions: {
     fork(sessionId: string): Promise<SessionView>;
     delete(sessionId: string): Promise<void>;
   };

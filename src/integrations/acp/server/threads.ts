@@ -58,8 +58,8 @@ export class Threads {
   }
 
   async fork(params: unknown): Promise<JsonObject> {
-    const { app, library } = this.host;
-    const { id: sessionId } = await library.fork((await this.stored(params)).id);
+    const { app, wholeSessions } = this.host;
+    const { id: sessionId } = await wholeSessions.fork((await this.stored(params)).id);
     const session = await app.services.sessions.open(sessionId);
     await this.takeFolders(session, params);
     return { sessionId, ...(await this.adopt(session, params, 0)) };
@@ -75,11 +75,11 @@ export class Threads {
 
   /** One that is not there counts as deleted. */
   delete(params: unknown): Promise<void> {
-    const { app, library } = this.host;
+    const { app, wholeSessions } = this.host;
     const id = idIn(params);
     return this.changes.run(async () => {
       await this.release(id);
-      if (app.services.sessions.has(id)) await library.delete(id);
+      if (app.services.sessions.has(id)) await wholeSessions.delete(id);
     });
   }
 

@@ -10,7 +10,7 @@ import { membersOf } from "./sessions/members.ts";
 import { removeProjectData } from "./sessions/project-data.ts";
 import { measurePrune, prune, type Savings } from "./sessions/prune.ts";
 
-export class Library {
+export class WholeSessions {
   constructor(private readonly app: App) {}
 
   /** The fork holds what came before the first prompt from `atSeq` on, or else all that has ended. */

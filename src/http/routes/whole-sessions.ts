@@ -1,22 +1,22 @@
 import { Readable, promises as streams } from "node:stream";
 import { anyObject, boolean, integer, object, optional } from "../../protocol/schema.ts";
 import { MAX_ARCHIVE_BYTES } from "../../sessions/export.ts";
-import { libraryOf, route } from "../route.ts";
+import { wholeSessionsOf, route } from "../route.ts";
 
-export const libraryRoutes = [
+export const wholeSessionRoutes = [
   route({
     method: "DELETE",
     path: "/api/sessions",
     handle: async (_request, { app }) => ({
       ok: true,
-      ...(await (await libraryOf(app)).clear()),
+      ...(await (await wholeSessionsOf(app)).clear()),
     }),
   }),
   route({
     method: "DELETE",
     path: "/api/sessions/<id>",
     async handle({ id }, { app }) {
-      await (await libraryOf(app)).delete(id);
+      await (await wholeSessionsOf(app)).delete(id);
       return { ok: true };
     },
   }),
@@ -24,20 +24,20 @@ export const libraryRoutes = [
     method: "POST",
     path: "/api/sessions/<id>/fork",
     input: object({ atSeq: optional(integer()) }),
-    handle: async ({ id, input }, { app }) => (await libraryOf(app)).fork(id, input.atSeq),
+    handle: async ({ id, input }, { app }) => (await wholeSessionsOf(app)).fork(id, input.atSeq),
   }),
   route({
     method: "POST",
     path: "/api/sessions/<id>/prune",
     input: object({ confirm: optional(boolean()) }),
     handle: async ({ id, input }, { app }) =>
-      (await libraryOf(app)).prune(id, input.confirm ?? false),
+      (await wholeSessionsOf(app)).prune(id, input.confirm ?? false),
   }),
   route({
     method: "GET",
     path: "/api/sessions/<id>/export",
     async handle({ id, response }, { app }) {
-      const archive = await (await libraryOf(app)).export(id);
+      const archive = await (await wholeSessionsOf(app)).export(id);
       response.writeHead(200, {
         "content-type": "application/json; charset=utf-8",
         "content-disposition": `attachment; filename="br0agent-${id}.json"`,
@@ -51,6 +51,6 @@ export const libraryRoutes = [
     path: "/api/sessions/import",
     input: anyObject,
     maxBodyBytes: MAX_ARCHIVE_BYTES,
-    handle: async ({ input }, { app }) => (await libraryOf(app)).import(input),
+    handle: async ({ input }, { app }) => (await wholeSessionsOf(app)).import(input),
   }),
 ];
