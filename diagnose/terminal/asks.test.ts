@@ -164,3 +164,14 @@ terminalTest("a sub-agent asks and reports after the chat's own run has ended", 
   await terminal.run("/undo", 'Undid "Go"');
   await until(() => !sandbox.has("made"));
 });
+
+terminalTest("Up recalls an answer that was begun when its question went away", async (t) => {
+  const { terminal } = await startMini(t, { script: [callTool("ask_user", { question: "Why?" })] });
+  terminal.enter("Go");
+  await terminal.endsWith("Your answer:");
+  terminal.type("A careful answer");
+  terminal.press("C-c");
+  await terminal.rests("Stopped.");
+  terminal.press("Up");
+  await terminal.endsWith("> A careful answer");
+});

@@ -163,3 +163,16 @@ terminalTest("a reply that breaks off says that it starts again", async (t) => {
   const { terminal } = await startMini(t, { script });
   await terminal.run("Go", /Half( a)?\nRetrying 2\/3: .*The reply starts again\.\nWhole\./);
 });
+
+terminalTest("a line that comes back from the queue never joins a command", async (t) => {
+  const { terminal } = await startMini(t, { otherwise: { text: "So far", pause: FOREVER } });
+  terminal.enter("Go");
+  await terminal.shows("So far");
+  terminal.enter("!echo checked");
+  terminal.type("touch up the readme");
+  terminal.press("C-c");
+  await terminal.shows("Not sent: 1 queued line, which Up recalls.");
+  await terminal.endsWith("last run.\n> touch up the readme");
+  terminal.press("Up");
+  await terminal.endsWith("last run.\n> !echo checked");
+});

@@ -46,7 +46,7 @@ export class Repl implements Owner {
     if (!current && !chat.isBusy) return false;
     if (current) current.abort(new Cancelled());
     else chat.stop().catch((error: unknown) => chat.report(error));
-    this.takeBackQueue();
+    this.terminal.takeBackQueue();
     return true;
   }
 
@@ -107,7 +107,7 @@ export class Repl implements Owner {
   private async actOutOfTurn(command: string): Promise<void> {
     const { session } = this.chat;
     await this.act(command, { isShown: true });
-    if (this.chat.session?.id !== session?.id) this.takeBackQueue();
+    if (this.chat.session?.id !== session?.id) this.terminal.takeBackQueue();
   }
 
   private async act(line: string, { isShown = false } = {}): Promise<void> {
@@ -145,19 +145,6 @@ export class Repl implements Owner {
 
   private contextFor(signal: AbortSignal): Context {
     const { chat, terminal } = this;
-    return {
-      app: chat.app,
-      chat,
-      terminal,
-      signal,
-      leave: () => (this.isLeaving = true),
-      takeBackQueue: () => this.takeBackQueue(),
-    };
-  }
-
-  /** Lines that will not run now go back to where they were typed. */
-  private takeBackQueue(): void {
-    const { terminal } = this;
-    if (terminal.hasScreen) terminal.offer(terminal.inbox.lines.splice(0).join("\n"));
+    return { app: chat.app, chat, terminal, signal, leave: () => (this.isLeaving = true) };
   }
 }

@@ -13,7 +13,6 @@ export interface Context {
   /** Aborts at Ctrl+C. */
   signal: AbortSignal;
   leave(): void;
-  takeBackQueue(): void;
 }
 
 export interface Command extends CommandSpec {

@@ -90,7 +90,7 @@ export const login: Command = {
       await setUp(context);
     } catch (error) {
       // The lines that follow were answers, perhaps a key, and must not go to a model as messages.
-      if (context.terminal.hasScreen) context.takeBackQueue();
+      if (context.terminal.hasScreen) context.terminal.takeBackQueue();
       else context.leave();
       throw error;
     }

@@ -9,7 +9,7 @@ export const stop: Command = {
   skipsQueue: true,
   async run(context) {
     if (!context.chat.isBusy) refuse("Nothing is running.");
-    context.takeBackQueue();
+    context.terminal.takeBackQueue();
     await context.chat.stop();
   },
 };

@@ -1,5 +1,5 @@
 // A terminal with a screen and a keyboard: a line can be typed and edited at any time.
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine, plural } from "../../../protocol/text.ts";
 import { forTerminal } from "../../terminal.ts";
 import { candidateRows, commonStart } from "./candidates.ts";
 import { Editor } from "./editor.ts";
@@ -17,6 +17,13 @@ interface Question extends Query {
 const SHOWN_QUEUED = 3;
 const HOW_TO_LEAVE = "Press Ctrl+C again, or Ctrl+D, to leave.";
 const HOW_TO_ANSWER = "A question is waiting. Send this line first, or erase it with Ctrl+U.";
+
+const isFilled = (line: string): boolean => line.trim() !== "";
+
+/** Below a command, a message would become part of it, and a shell would run it. */
+function canBeJoined(lines: string[]): boolean {
+  return lines.length === 1 || !lines.some((line) => /^[!/]/.test(line));
+}
 
 export class InteractiveTerminal implements Terminal {
   readonly hasScreen = true;
@@ -61,11 +68,17 @@ export class InteractiveTerminal implements Terminal {
     this.editor.remember(forTerminal(text));
   }
 
-  /** An open question is given up first, so that the text cannot become its answer. */
-  offer(text: string): void {
-    if (text === "") return;
-    if (this.question?.isOpen) this.question.settle();
-    this.editor.replace([forTerminal(text), this.editor.text].filter(Boolean).join("\n"));
+  /** An open question is given up first, so that a line cannot become its answer. */
+  takeBackQueue(): void {
+    const { editor, inbox, question } = this;
+    const queued = inbox.lines.splice(0).filter(isFilled);
+    if (queued.length === 0) return;
+    if (question?.isOpen) question.settle();
+    const lines = [...queued, editor.text].filter(isFilled);
+    if (canBeJoined(lines)) editor.replace(lines.join("\n"));
+    else {
+      this.print(`Not sent: ${plural(queued.length, "queued line")}, which Up recalls.`, "warning");
+    }
     this.redraw();
   }
 
@@ -77,7 +90,8 @@ export class InteractiveTerminal implements Terminal {
       const giveUp = (): void => settle();
       const settle = (answer?: string): void => {
         signal.removeEventListener("abort", giveUp);
-        if (this.question?.isOpen) this.editor.take();
+        const unsent = this.question?.isOpen ? this.editor.take() : "";
+        if (!query.isSecret) this.editor.remember(unsent);
         this.question = undefined;
         this.redraw();
         resolve(answer);
@@ -215,7 +229,7 @@ export class InteractiveTerminal implements Terminal {
   }
 
   private queued(): string[] {
-    const lines = this.inbox.lines.filter((line) => line.trim() !== "");
+    const lines = this.inbox.lines.filter(isFilled);
     const shown = lines.slice(0, SHOWN_QUEUED).map((line) => oneLine(line.slice(0, 1000)));
     const more = lines.length > SHOWN_QUEUED ? [`${lines.length - SHOWN_QUEUED} more`] : [];
     return [...shown, ...more].map((text) => `Queued: ${text}`);

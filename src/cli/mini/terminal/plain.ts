@@ -51,7 +51,7 @@ export class PlainTerminal implements Terminal {
     return answer;
   }
 
-  offer(): void {}
+  takeBackQueue(): void {}
 
   remember(): void {}
 

@@ -49,8 +49,8 @@ export interface Terminal extends Output {
   start(owner: Owner): void;
   /** Undefined when the signal aborts, or the input ends. */
   ask(query: Query, signal: AbortSignal): Promise<string | undefined>;
-  /** Puts text into the line that is being typed, where there is one. */
-  offer(text: string): void;
+  /** Lines that will not run now go back to where they were typed. A script's stay in line. */
+  takeBackQueue(): void;
   /** For Up to recall. */
   remember(text: string): void;
   redraw(): void;
