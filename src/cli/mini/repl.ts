@@ -1,4 +1,5 @@
 // The loop: questions first, then each entered line in its turn, once the session can take it.
+import { unlessAborted, withinTime } from "../../platform/async.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { MODE } from "../../protocol/names.ts";
 import { plural } from "../../protocol/text.ts";
@@ -11,6 +12,8 @@ import type { Completion, Owner, Terminal } from "./terminal/terminal.ts";
 
 /** How often to look for what another process has written. */
 const FOLLOW_MS = 500;
+/** After Ctrl+C, how long a line that is on its way to the log is waited for. */
+const STORING_MS = 1000;
 
 function skipsQueue(line: string): boolean {
   const typed = readLine(line);
@@ -112,24 +115,32 @@ export class Repl implements Owner {
 
   private async act(line: string, { isShown = false } = {}): Promise<void> {
     if (line.trim() === "") return;
-    const { chat, terminal } = this;
-    const typed = await readLineIn(chat, line);
+    this.current = new AbortController();
+    const context = this.contextFor(this.current.signal);
+    try {
+      await this.carryOut(line, isShown, context);
+    } catch (error) {
+      if (!context.signal.aborted && !(error instanceof Cancelled)) throw error;
+      this.chat.hasFailed = true;
+      this.terminal.print("Cancelled.", "warning");
+    } finally {
+      this.current = undefined;
+    }
+  }
+
+  private async carryOut(line: string, isShown: boolean, context: Context): Promise<void> {
+    const { chat, terminal, signal } = context;
+    const typed = await unlessAborted(readLineIn(chat, line), signal);
     const isForSession = typed.kind === "prompt" || typed.kind === "shell";
     if (!isForSession && !isShown) terminal.print(`> ${line}`, "strong");
     if (typed.kind === "mistake") throw new AppError("bad_request", typed.problem);
-    this.current = new AbortController();
-    const context = this.contextFor(this.current.signal);
     try {
       await chat.refresh();
       if (typed.kind === "slash") await COMMANDS[typed.name].run(context, typed.argument);
       else await this.send(typed.kind === "shell" ? typed.command : line, typed.kind, context);
     } catch (error) {
       if (isForSession) terminal.print(`Not sent: ${line}`, "warning");
-      if (!context.signal.aborted && !(error instanceof Cancelled)) throw error;
-      chat.hasFailed = true;
-      terminal.print("Cancelled.", "warning");
-    } finally {
-      this.current = undefined;
+      throw error;
     }
   }
 
@@ -139,8 +150,12 @@ export class Repl implements Owner {
       const advice = "Give it in a terminal or on the page, or send /stop.";
       throw new AppError("question_open", `This session is waiting for an answer. ${advice}`);
     }
-    await chat.send(text.trimEnd(), kind === "shell");
+    const sending = chat.send(text.trimEnd(), kind === "shell");
+    await unlessAborted(sending, signal).catch(() => {});
+    // A plugin's or a server's command may hang. The stop also cancels a prompt that comes of it later.
+    const isStored = await withinTime(sending, STORING_MS);
     if (signal.aborted) await chat.stop();
+    if (!isStored) throw new Cancelled();
   }
 
   private contextFor(signal: AbortSignal): Context {

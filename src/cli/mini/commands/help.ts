@@ -1,7 +1,9 @@
 import type { CommandSpec } from "../../../protocol/commands.ts";
+import { clip, oneLine } from "../../../protocol/text.ts";
 import { formatTable } from "../../list.ts";
 import type { Output } from "../terminal/terminal.ts";
 
+const MAX_SUMMARY_LENGTH = 100;
 const KEYS = [
   ["Enter", "Send; during a run, queue"],
   ["Alt+Enter, \\ Enter", "Break the line"],
@@ -15,8 +17,8 @@ const KEYS = [
 
 export function showHelp(output: Output, commands: Record<string, CommandSpec>): void {
   const rows = Object.entries(commands).map(([name, { summary, argument }]) => [
-    argument ? `/${name} [${argument}]` : `/${name}`,
-    summary,
+    argument ? `/${name} [${oneLine(argument)}]` : `/${name}`,
+    clip(oneLine(summary), MAX_SUMMARY_LENGTH),
   ]);
   output.print(formatTable(["COMMAND", ""], rows));
   output.print(formatTable(["KEY", ""], KEYS));

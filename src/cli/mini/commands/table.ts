@@ -1,4 +1,5 @@
 // Every slash command of the terminal. Reading a line, Tab and /help all go by this table.
+import { unlessAborted } from "../../../platform/async.ts";
 import {
   readTypedWith,
   SLASH_COMMANDS,
@@ -21,7 +22,9 @@ import { trust } from "./trust.ts";
 const help: Command = {
   ...SLASH_COMMANDS.help,
   skipsQueue: true,
-  run: async ({ terminal, chat }) => showHelp(terminal, await allCommands(chat)),
+  async run({ terminal, chat, signal }) {
+    showHelp(terminal, await unlessAborted(allCommands(chat), signal));
+  },
 };
 
 const quit: Command = { summary: "Leave", skipsQueue: true, run: (context) => context.leave() };
@@ -67,6 +70,10 @@ export async function readLineIn(chat: Chat, line: string): Promise<Typed<Name>>
   const typed = readLine(line);
   if (typed.kind !== "mistake") return typed;
   const name = splitCommand(line)?.name;
-  const isAdded = (await chat.addedCommands()).some((command) => command.name === name);
-  return isAdded ? { kind: "prompt" } : typed;
+  if (name === undefined || Object.hasOwn(COMMANDS, name)) return typed;
+  const commands = await allCommands(chat);
+  if (Object.hasOwn(commands, name)) return { kind: "prompt" };
+  // Read again, so that the correction on offer may be an added command.
+  const again = readTypedWith(commands, line);
+  return again.kind === "mistake" ? again : typed;
 }

@@ -1,4 +1,5 @@
 // A terminal with a screen and a keyboard: a line can be typed and edited at any time.
+import { withinTime } from "../../../platform/async.ts";
 import { oneLine, plural } from "../../../protocol/text.ts";
 import { forTerminal } from "../../terminal.ts";
 import { candidateRows, commonStart } from "./candidates.ts";
@@ -15,6 +16,8 @@ interface Question extends Query {
 }
 
 const SHOWN_QUEUED = 3;
+/** How long later keys wait for a completion, which may itself be waiting for an MCP server. */
+const TAB_MS = 1000;
 const HOW_TO_LEAVE = "Press Ctrl+C again, or Ctrl+D, to leave.";
 const HOW_TO_ANSWER = "A question is waiting. Send this line first, or erase it with Ctrl+U.";
 
@@ -151,7 +154,8 @@ export class InteractiveTerminal implements Terminal {
       case "enter":
         return this.enter();
       case "tab":
-        return this.question?.isOpen ? undefined : this.complete();
+        if (!this.question?.isOpen) await withinTime(this.complete(), TAB_MS);
+        return;
       case "interrupt":
         return this.interrupt(wasWarned);
       case "endOfInput":
@@ -201,7 +205,7 @@ export class InteractiveTerminal implements Terminal {
     const { editor, screen } = this;
     const { before } = editor;
     const completion = await this.owner?.complete(before).catch(() => undefined);
-    if (!completion || editor.before !== before) return;
+    if (!completion || editor.before !== before || this.question?.isOpen) return;
     const { length, candidates } = completion;
     const start = commonStart(candidates);
     if (start.length >= length) {
@@ -209,6 +213,7 @@ export class InteractiveTerminal implements Terminal {
       editor.insert(start);
     }
     if (candidates.length > 1) this.hints = candidateRows(candidates, screen.columns, screen.share);
+    this.redraw();
   }
 
   private foot(): Foot {
