@@ -56,3 +56,8 @@ terminalTest(
     assert.deepEqual(heard(), []);
   },
 );
+
+terminalTest("a plugin's log gets a line of its own", async (t) => {
+  const { terminal } = await startExtended(t);
+  await terminal.run("/chatty", "keys.\nLogged 42\n> /chatty\nFine.");
+});

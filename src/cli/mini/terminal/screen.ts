@@ -2,6 +2,7 @@
 // change: the line that is still streaming, the status, and what is being typed.
 import { forTerminal } from "../../terminal.ts";
 import { layOutField, rowsOf, widthOf, withoutTabs } from "./layout.ts";
+import { divertStderr } from "./stderr.ts";
 import { painted, type Line, type Output, type Tone } from "./terminal.ts";
 
 export interface Foot {
@@ -27,6 +28,7 @@ export class Screen implements Output {
   private widths: number[] = [];
   private isShown = false;
   private isDue = false;
+  private restoreStderr = (): void => {};
 
   constructor(private readonly foot: () => Foot) {
     process.stdout.on("resize", () => this.redraw());
@@ -77,6 +79,7 @@ export class Screen implements Output {
 
   show(): void {
     this.isShown = true;
+    this.restoreStderr = divertStderr((text) => this.print(text, "faint"));
     process.stdout.write(MARK_PASTES);
     this.redraw();
   }
@@ -85,6 +88,7 @@ export class Screen implements Output {
   hide(): void {
     this.endLine();
     this.isShown = false;
+    this.restoreStderr();
     process.stdout.write(this.flush() + PLAIN_PASTES);
   }
 
