@@ -121,7 +121,8 @@ terminalTest("an approval outlasts the program, and may be answered elsewhere", 
   assert.ok(!sandbox.has("made"));
   await first!.answer(APPROVAL, "y");
   await first!.rests("Over.");
-  await second!.rests("Over.");
+  await second!.rests(/Answered elsewhere: allow\n[^]*Over\./);
+  assert.doesNotMatch(first!.text(), /elsewhere/);
   assert.ok(sandbox.has("made"));
 });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { startApp } from "../harness/app.ts";
 import { PAGES, PASSES_TRIAL, startEngine } from "../harness/engines.ts";
 import { calling } from "../harness/team.ts";
 import { openTerminal, prepareMini, startMini, terminalTest } from "../harness/terminal.ts";
@@ -85,7 +86,7 @@ terminalTest("/undo and /redo move the files and the conversation", async (t) =>
   assert.ok(!sandbox.has("a.txt"));
   await terminal.run("/undo files", "left to undo");
   await terminal.run("/undo chat", 'Undid "Chat", but not its files');
-  await terminal.run("Instead", "Fine.");
+  assert.doesNotMatch(await terminal.run("Instead", "Fine."), /elsewhere/);
   assert.doesNotMatch(model.requests.at(-1)!.text, /Chatted/);
   terminal.enter("/redo");
   await terminal.shows("1 turn made since will go back.");
@@ -115,6 +116,17 @@ terminalTest("/undo asks about work done by hand, and loses none of it", async (
   await terminal.answer(CONFLICT, "k");
   await terminal.rests("  a.txt: kept\n  b.txt: removed");
   assert.deepEqual([sandbox.read("a.txt"), sandbox.has("b.txt")], ["by hand", false]);
+});
+
+terminalTest("what the page undoes and redoes is told", async (t) => {
+  const app = await startApp(t, { script: [say("One."), say("Two.")] });
+  const { sessionId, seq } = await app.chat("First");
+  const terminal = openTerminal(app.sandbox, { args: ["-c"] });
+  await terminal.rests("One.");
+  await app.chat("Rewritten", { sessionId, editSeq: seq });
+  await terminal.rests(/Undone elsewhere.*\n> Rewritten\nTwo\./);
+  await app.ok("POST", `/api/sessions/${sessionId}/redo`, {});
+  await terminal.rests("Redone elsewhere.");
 });
 
 terminalTest("/prune asks, empties what was undone, and the session goes on", async (t) => {

@@ -14,6 +14,7 @@ import { readPage } from "../../sessions/replay.ts";
 import type { Session } from "../../sessions/session.ts";
 import { hasWork } from "../../sessions/state.ts";
 import { Activity } from "./activity.ts";
+import { newsOf } from "./elsewhere.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -171,6 +172,8 @@ export class Chat {
     const { terminal } = this;
     this.activity.take(event);
     this.transcript.show(event);
+    const news = this.session?.isWriting ? undefined : newsOf(event);
+    if (news) terminal.print(news, "warning");
     if (event.type === "ask" && this.session?.isWriting) this.ownAskIds.add(event.askId);
     if (event.type === "error") this.hasFailed = true;
     if (event.type === "error" && FIELD_OF_ERROR[event.code]) {
