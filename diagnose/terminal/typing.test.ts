@@ -65,6 +65,14 @@ terminalTest("the line can be edited, broken and recalled", async (t) => {
   assert.deepEqual(heard(), ["one 漢字\ntwo\nthree"]);
 });
 
+terminalTest("a flag or a joined emoji is erased whole", async (t) => {
+  const { terminal, heard } = await startMini(t, { script: [say("Fine.")] });
+  terminal.type("🇩🇪a👨‍👩‍👧🇩🇪👍🏽");
+  terminal.press("BSpace", "BSpace", "BSpace", "Home", "DC");
+  await terminal.run("", "Fine.");
+  assert.deepEqual(heard(), ["a"]);
+});
+
 terminalTest("a narrowed window keeps the transcript and one copy of the line", async (t) => {
   const { terminal } = await startMini(t, { script: [say("Kept.")] });
   await terminal.run("Go", "Kept.");

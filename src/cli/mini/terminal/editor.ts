@@ -5,8 +5,11 @@ const MAX_HISTORY = 500;
 /** A step looks no further than this, so that a huge paste stays quick to edit. */
 const REACH = 200;
 
-const LAST_CHARACTER = /\P{M}?\p{M}*$/u;
-const FIRST_CHARACTER = /^\P{M}?\p{M}*/u;
+/** As it is seen: a letter with its accents, a flag, or emoji that are joined into one. */
+const PART = String.raw`(?:\p{RI}{2}|\P{M})?[\p{M}\p{EMod}]*`;
+const CHARACTER = String.raw`${PART}(?:\u200d${PART})*`;
+const LAST_CHARACTER = new RegExp(`${CHARACTER}$`, "u");
+const FIRST_CHARACTER = new RegExp(`^${CHARACTER}`, "u");
 const LAST_WORD = /\S*\s*$/u;
 const FIRST_WORD = /^\s*\S*/u;
 
