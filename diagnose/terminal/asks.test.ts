@@ -176,3 +176,18 @@ terminalTest("Up recalls an answer that was begun when its question went away", 
   terminal.press("Up");
   await terminal.endsWith("> A careful answer");
 });
+
+terminalTest("a sub-agent's approval is shown again below the chat's answer", async (t) => {
+  const { open, opened } = gate();
+  const { otherwise } = playedByRole({
+    chat: [calling(spawn("@helper Make it")), after(opened, say(`${"Line\n".repeat(40)}Last.`))],
+    helper: [calling(shell("touch made"))],
+  });
+  const { terminal } = await startMini(t, { otherwise, config: ASKS });
+  terminal.enter("Go");
+  await terminal.endsWith(APPROVAL);
+  open();
+  await terminal.shows(
+    /Last\.\n\nSub-agent .* asks:\nRun this command\?\n {2}\| touch made\n[^]*\[n\]o:$/,
+  );
+});

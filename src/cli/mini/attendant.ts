@@ -23,10 +23,8 @@ export class Attendant {
 
   /** Gives a slash command, if one was typed in place of an answer. */
   async attend(ask: Ask, isWantedElsewhere: () => boolean): Promise<string | undefined> {
-    const { chat, terminal } = this;
-    const asker = chat.session?.state.agents.find(({ id }) => id === ask.agentId);
-    if (this.shownId !== ask.askId) showAsk(terminal, ask, asker);
-    this.shownId = ask.askId;
+    const { terminal } = this;
+    if (this.shownId !== ask.askId) this.show(ask);
     const isMoot = (): boolean => this.next()?.askId !== ask.askId || isWantedElsewhere();
     const typed = await this.read(ask, isMoot);
     if (typed !== undefined) return this.take(ask, typed);
@@ -34,14 +32,26 @@ export class Attendant {
     return undefined;
   }
 
-  private async read(ask: Ask, isMoot: () => boolean): Promise<string | undefined> {
-    const { inbox } = this.terminal;
-    const reading = new AbortController();
-    async function watch(): Promise<void> {
-      while (!reading.signal.aborted && !isMoot()) await inbox.changed();
-      reading.abort();
+  private show(ask: Ask): void {
+    const asker = this.chat.session?.state.agents.find(({ id }) => id === ask.agentId);
+    showAsk(this.terminal, ask, asker);
+    this.shownId = ask.askId;
+  }
+
+  /** The chat's own answer may scroll a sub-agent's question away, so it is repeated at that run's end. */
+  private async watch(ask: Ask, isOver: () => boolean): Promise<void> {
+    const { chat, terminal } = this;
+    let hadRun = false;
+    while (!isOver()) {
+      if (hadRun && !chat.hasRun && terminal.hasScreen) this.show(ask);
+      hadRun = chat.hasRun;
+      await terminal.inbox.changed();
     }
-    void watch();
+  }
+
+  private async read(ask: Ask, isMoot: () => boolean): Promise<string | undefined> {
+    const reading = new AbortController();
+    void this.watch(ask, () => reading.signal.aborted || isMoot()).then(() => reading.abort());
     const query = { label: labelOf(ask), kind: "unforeseen" } as const;
     return this.terminal.ask(query, reading.signal).finally(() => reading.abort());
   }
