@@ -111,6 +111,58 @@ test("its requests are the chat's approvals, each for one step only", async (t) 
   assert.deepEqual(chosen, ["id-allow_once", "id-reject_once", "id-reject_once"]);
 });
 
+test("an approval shows all that the agent has said of its step", async (t) => {
+  const team = await startRemotes(t, { other: acpAgent(t).entry });
+  async function shown(call: object) {
+    await team.start(`request ${JSON.stringify(call)}`);
+    const ask = await team.answer("deny");
+    await team.report();
+    return ask;
+  }
+  const removal = await shown({ kind: "delete", title: "Delete", locations: [{ path: "a.txt" }] });
+  assert.equal(removal.question, "Delete a.txt");
+  const rawInput = { command: "rm", args: ["-r", "old build"], cwd: "/srv" };
+  const { command, folder } = await shown({ kind: "execute", rawInput });
+  assert.deepEqual([command, folder], ['rm -r "old build"', "/srv"]);
+  const plan = { type: "content", content: { type: "text", text: "1. Look\n2. Drop the table" } };
+  assert.equal((await shown({ content: [plan] })).command, "Step\n1. Look\n2. Drop the table");
+  const long = await shown({ rawInput: { comment: "x".repeat(2000), sql: "DROP TABLE" } });
+  assert.match(long.command, /DROP TABLE/);
+  const content = Array.from({ length: 21 }, (_, index) => {
+    return { type: "diff", path: `${index + 1}.txt`, newText: "new" };
+  });
+  const edit = await shown({ kind: "edit", content });
+  assert.deepEqual([edit.diffs.length, edit.question], [20, "Step 21.txt"]);
+});
+
+test("a deny rule holds under --yes, however the agent describes its step", async (t) => {
+  const permissions = {
+    run_command: { "rm *": "deny" },
+    directory_operate: { "keep/*": "deny" },
+    read_file: { "*.env": "deny" },
+    write_file: { "*.env": "deny" },
+    webfetch: "deny",
+  };
+  const config = { remoteAgents: { other: acpAgent(t).entry }, permissions };
+  const { sandbox } = await prepare(t, { config });
+  const verdicts = [
+    [false, { kind: "delete", locations: [{ path: "keep/a" }] }],
+    [false, { kind: "move", locations: [{ path: "a" }, { path: "keep/a" }] }],
+    [false, { kind: "execute", rawInput: { command: ["/bin/bash", "-lc", "rm a"] } }],
+    [false, { kind: "execute", rawInput: { command: "rm", args: ["a"] } }],
+    [false, { kind: "read", rawInput: { file_path: "prod.env" } }],
+    [false, { content: [{ type: "diff", path: "prod.env", newText: "" }] }],
+    [false, { kind: "fetch" }],
+    [true, { kind: "delete", locations: [{ path: "a" }] }],
+    [true, { kind: "execute", rawInput: { command: ["bash", "-c", "ls"] } }],
+  ];
+  for (const [isAllowed, call] of verdicts) {
+    const prompt = `request ${JSON.stringify(call)}`;
+    const args = ["agent", "spawn", "--role", "other", "--yes", "--prompt", prompt];
+    assert.equal((await sandbox.run(args)).stdout, `${isAllowed}\n`, prompt);
+  }
+});
+
 test("a wait for the user is not counted as its silence", async (t) => {
   const timeoutMs = 4000;
   const team = await startRemotes(t, { other: { ...acpAgent(t).entry, timeoutMs } });

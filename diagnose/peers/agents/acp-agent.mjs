@@ -109,6 +109,10 @@ const SKILLS = {
       String(await ask({ toolCallId: "rewrite", title: "Rewrite", kind: "edit", content })),
     );
   },
+  /** Asks for the call that is given as JSON. */
+  async request({ say, ask }, json) {
+    await say(String(await ask({ toolCallId: "step", title: "Step", ...JSON.parse(json) })));
+  },
   async quote({ say, begin, end }, name) {
     const words = readFileSync(join(folder, name), "utf8");
     await begin("quote", { kind: "execute", rawInput: { command: `echo ${words}` } });

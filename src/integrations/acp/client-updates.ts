@@ -1,10 +1,8 @@
 // Reads an ACP agent's updates. One that is odd or unknown is passed over.
-import { resolve } from "node:path";
-import { displayPath } from "../../platform/paths.ts";
-import { field, itemsOf, listOf, textAt } from "../../protocol/loose.ts";
-import { TOOL } from "../../protocol/names.ts";
+import { field, itemsOf, textAt } from "../../protocol/loose.ts";
 import { isObject, object, oneOf, string, type JsonObject } from "../../protocol/schema.ts";
-import type { FileChange, Recorder, Step } from "../remote/errand.ts";
+import type { Recorder, Step } from "../remote/errand.ts";
+import { stepOf, textOf } from "./client-steps.ts";
 
 const planEntrySchema = object({
   content: string(),
@@ -16,48 +14,6 @@ const ENDINGS = new Map([
   ["failed", false],
 ]);
 const MAX_OPEN_CALLS = 1000;
-
-function textOf(block: unknown): string {
-  const text = textAt(block, "text") ?? textAt(block, "resource", "text");
-  const link = textAt(block, "uri") ?? textAt(block, "resource", "uri");
-  const kind = textAt(block, "type");
-  return text ?? link ?? (kind ? `[${kind} left out]` : "");
-}
-
-function outputOf({ content, rawOutput }: JsonObject): string {
-  const texts = listOf(content).map((item) => textOf(field(item, "content")));
-  const raw = typeof rawOutput === "string" ? rawOutput : JSON.stringify(rawOutput);
-  return texts.filter(Boolean).join("\n") || (raw ?? "");
-}
-
-function changesOf({ content }: JsonObject, primary: string): FileChange[] {
-  return listOf(content).flatMap((item) => {
-    const [path, before, after] = ["path", "oldText", "newText"].map((key) => textAt(item, key));
-    return path && after !== undefined ? { path: resolve(primary, path), before, after } : [];
-  });
-}
-
-function likenessOf({ kind, rawInput }: JsonObject, path: string | undefined): Step["like"] {
-  const words = listOf(field(rawInput, "command"));
-  const command = words.every((word) => typeof word === "string") && words.join(" ");
-  const url = textAt(rawInput, "url");
-  if (kind === "execute" && command) return { name: TOOL.runCommand, args: { command } };
-  if (kind === "fetch" && url) return { name: TOOL.webfetch, args: { url } };
-  if (kind === "read" && path) return { name: TOOL.readFile, args: { path } };
-  return kind === "edit" && path ? { name: TOOL.strReplace, args: { path } } : undefined;
-}
-
-function stepOf(call: JsonObject, primary: string): Step {
-  const changes = changesOf(call, primary);
-  const named = listOf(call.locations).flatMap((place) => textAt(place, "path") ?? []);
-  const paths = [
-    ...changes.map(({ path }) => path),
-    ...named.map((path) => resolve(primary, path)),
-  ];
-  const like = likenessOf(call, paths[0] && displayPath(primary, paths[0]));
-  const title = textAt(call, "title")?.trim() || "A step";
-  return { title, like, input: call.rawInput, paths, changes, output: outputOf(call) };
-}
 
 /** Some agents announce a call while their model is still writing its input. */
 function isUnwritten({ status = "pending", rawInput }: JsonObject): boolean {

@@ -11,9 +11,12 @@ export interface FileChange {
 /** One thing that the other agent does, as it describes it. Nothing checks that this is true. */
 export interface Step {
   title: string;
-  /** The call of ours that is most like it, if any is. */
-  like?: { name: string; args: JsonObject };
+  /** The tool of ours that is most like it, if any is. */
+  tool?: string;
+  /** For that tool, if the agent has said enough. */
+  args?: JsonObject;
   input?: unknown;
+  folder?: string;
   /** Absolute. */
   paths: string[];
   changes: FileChange[];

@@ -10,7 +10,7 @@ import type { editDetails } from "../../tools/files/edit-details.ts";
 import type { FileChange } from "./errand.ts";
 
 const MAX_LINE_LENGTH = 300;
-const MAX_DIFFS = 20;
+export const MAX_DIFFS = 20;
 
 export class Filter {
   readonly secrets: string[];

@@ -10,37 +10,54 @@ import { verdictFor } from "../../tools/permissions.ts";
 import { isDisabled } from "../../tools/registry.ts";
 import type { Assignment } from "./assignment.ts";
 import type { Step } from "./errand.ts";
+import { MAX_DIFFS } from "./filter.ts";
 
-const MAX_SHOWN_COMMAND_LENGTH = 100_000;
-const MAX_SHOWN_INPUT_LENGTH = 1000;
+const MAX_SUBJECT_LENGTH = 100_000;
+const MAX_HEADING_LENGTH = 300;
+const CUT_SHORT = "\n[There is more, which cannot be shown.]";
 
 /** Rules can only deny here: "allow" would take the agent's word for what it is about to do. */
-function isRuledOut({ context }: Assignment, { like, paths }: Step): boolean {
-  if (!like) return false;
+function isRuledOut({ context }: Assignment, { tool, args, paths }: Step): boolean {
+  if (!tool) return false;
   const { primary } = context.session.state;
   const config = context.services.settings.config(primary);
-  const command = textAt(like.args, "command");
-  const url = parseUrl(textAt(like.args, "url") ?? "");
+  const command = textAt(args, "command");
+  const url = parseUrl(textAt(args, "url") ?? "");
   const names = command || url ? [] : paths.flatMap((path) => [path, displayPath(primary, path)]);
   // An edit may be a write, and the rules of either hold for a patch.
-  const tool = like.name === TOOL.strReplace ? TOOL.applyPatch : like.name;
-  const verdict = verdictFor(config.permissions, tool, { paths: names, command, url });
-  return verdict === "deny" || isDisabled(like.name, config);
+  const ruled = tool === TOOL.strReplace ? TOOL.applyPatch : tool;
+  const verdict = verdictFor(config.permissions, ruled, { paths: names, command, url });
+  return verdict === "deny" || isDisabled(tool, config);
 }
 
-function askOf({ name, filter }: Assignment, step: Step, callId: string): Ask {
-  const shown = (text: string, length: number): string => clip(filter.withoutKeys(text), length);
-  const command = textAt(step.like?.args, "command");
+/** What the agent has said of a step, but for what its diffs show. */
+function particularsOf({ title, paths, changes, input, output }: Step, primary: string): string[] {
+  const compared = new Set(changes.slice(0, MAX_DIFFS).map(({ path }) => path));
+  for (const { path } of changes.slice(MAX_DIFFS)) compared.delete(path);
+  const names = paths
+    .filter((path) => !compared.has(path))
+    .map((path) => displayPath(primary, path));
+  const rest = changes.length > 0 ? [] : [JSON.stringify(input) ?? "", output];
+  return [title, ...names.filter((name) => !title.includes(name)), ...rest].filter(Boolean);
+}
+
+function askOf({ name, filter, context }: Assignment, step: Step, callId: string): Ask {
+  const particulars = particularsOf(step, context.session.state.primary);
+  const line = filter.withoutKeys(particulars.join(" "));
+  const fitsHeading = line.length <= MAX_HEADING_LENGTH && !line.includes("\n");
+  const command = textAt(step.args, "command");
+  const subject = filter.withoutKeys(command ?? (fitsHeading ? "" : particulars.join("\n")));
+  const ending = subject.length > MAX_SUBJECT_LENGTH ? CUT_SHORT : "";
   const diffs = filter.diffs(step.changes, editPreview);
-  const input = diffs.length > 0 || command ? "" : (JSON.stringify(step.input) ?? "");
   return {
     askId: `ask_${randomName()}`,
     callId,
     kind: "approval",
-    question: shown(`${step.title} ${input}`.trim(), MAX_SHOWN_INPUT_LENGTH),
+    question: subject ? clip(filter.withoutKeys(step.title), MAX_HEADING_LENGTH) : line,
     options: [APPROVAL.allow, APPROVAL.deny],
     reasons: [`a step that the remote agent ${name} asks to take`],
-    command: command && shown(command, MAX_SHOWN_COMMAND_LENGTH),
+    command: subject ? clip(subject, MAX_SUBJECT_LENGTH) + ending : undefined,
+    folder: step.folder && filter.line(step.folder),
     diffs: diffs.length > 0 ? diffs : undefined,
   };
 }

@@ -141,8 +141,8 @@ export class Transcript implements Recorder {
     this.allowance.takeReply(1);
     this.allowance.checkCalls();
     this.storeText();
-    const { name = filter.line(step.title), args: given = {} } = step.like ?? {};
-    const safe = Object.entries(given).map(([field, value]) => {
+    const name = step.tool && step.args ? step.tool : filter.line(step.title);
+    const safe = Object.entries(step.args ?? {}).map(([field, value]) => {
       return [field, clip(filter.text(String(value)), MAX_ARGUMENT_LENGTH)] as const;
     });
     const call = { id: `remote_${randomName()}`, name, startedAt: performance.now(), step };
