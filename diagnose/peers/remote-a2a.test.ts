@@ -44,6 +44,10 @@ for (const [manner, method] of [
     assert.ok(requests.every(({ authorization }) => authorization === headers.authorization));
     assert.deepEqual(agent.notes("message")[0].metadata, { br0agent: { depth: 1, maxDepth: 3 } });
     assert.match(await team.delegate("reply No task needed."), /\]\nNo task needed\.$/);
+    await team.start("remark Said in passing.");
+    await team.isAtStep("Said in passing.");
+    agent.tell("done");
+    assert.match(await team.report(), /\]\nSaid in passing\.$/);
   });
 
   test(`a ${manner} server's question is answered in its task, and later messages keep the context`, async (t) => {

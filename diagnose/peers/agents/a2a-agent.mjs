@@ -55,6 +55,11 @@ const SKILLS = {
     artifact("table", { data: { rate: 0.2 } });
     status("COMPLETED");
   },
+  async remark({ status }, words) {
+    status("WORKING", words);
+    while (!existsSync(`${notesFile}.done`)) await sleep(10);
+    status("COMPLETED");
+  },
   book: ({ status }) => status("INPUT_REQUIRED", "Which city?"),
   fail: ({ status }) => status("FAILED", "No seats left"),
   hang({ status }) {

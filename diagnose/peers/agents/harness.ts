@@ -24,7 +24,7 @@ function notebook(sandbox: Sandbox) {
     file,
     notes,
     noted: (kind: string, count = 1) => until(() => notes(kind)[count - 1], `the note "${kind}"`),
-    tell: (sign: "go" | "forget") => writeFileSync(`${file}.${sign}`, ""),
+    tell: (sign: "go" | "done" | "forget") => writeFileSync(`${file}.${sign}`, ""),
   };
 }
 

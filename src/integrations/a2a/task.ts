@@ -32,6 +32,7 @@ export class Task {
   private state = "";
   private statusText = "";
   private readonly artifacts = new Map<string, string>();
+  private readonly progress: string[] = [];
   private savedThread = "";
 
   constructor(private readonly errand: Errand) {}
@@ -77,7 +78,9 @@ export class Task {
     const results = [...this.artifacts.values()];
     const question = state === NEEDS_INPUT ? [UNFINISHED] : [];
     const texts = [...results, ...question, results.includes(statusText) ? "" : statusText];
-    this.errand.recorder.restate(texts.filter(Boolean).join("\n\n"));
+    const said = texts.filter(Boolean);
+    // Some agents answer while they are working, and then complete the task without a word.
+    this.errand.recorder.restate((said.length > 0 ? said : this.progress).join("\n\n"));
   }
 
   private takeStatus(status: unknown): void {
@@ -86,7 +89,9 @@ export class Task {
     this.state = state;
     this.statusText = text;
     this.errand.heard();
-    if (text && !this.isAtRest) this.errand.recorder.think(`${text}\n\n`);
+    if (!text || this.isAtRest) return;
+    this.progress.push(text);
+    this.errand.recorder.think(`${text}\n\n`);
   }
 
   private takeArtifact(artifact: unknown, isAppended: boolean): void {
