@@ -4,9 +4,9 @@ import { connect, said } from "../harness/acp-editor.ts";
 import { assertFrameFits, PEER_PACKAGES } from "../harness/acp-schema.ts";
 import { startApp } from "../harness/app.ts";
 import { NEEDS_BROWSER, openPage } from "../harness/browser.ts";
-import { after } from "../harness/team.ts";
+import { after, lastText } from "../harness/team.ts";
 import { gate, ROOT, test, until } from "../harness/test.ts";
-import { edit, read, say, shell, write } from "../model/replies.ts";
+import { callTool, edit, read, say, shell, write } from "../model/replies.ts";
 
 const ACPX = [process.execPath, join(PEER_PACKAGES, "acpx", "dist", "cli.js")];
 const AGENT = `"${process.execPath}" "${join(ROOT, "server.js")}" acp`;
@@ -76,6 +76,13 @@ test("a denial by acpx leaves the file alone", async (t) => {
   const { stdout } = await app.sandbox.run(args, { command: ACPX });
   assert.match(stdout, /Not allowed\./);
   assert.equal(app.sandbox.has("made.txt"), false);
+});
+
+test("an editor that approves everything does not choose for the user", async (t) => {
+  const question = callTool("ask_user", { question: "Drop it?", options: ["Yes", "No"] });
+  const app = await startApp(t, { script: [question, say("Kept.")] });
+  await app.sandbox.run(["--agent", AGENT, "--approve-all", "exec", "Tidy"], { command: ACPX });
+  assert.match(lastText(app.model.requests[1]), /Decide for yourself/);
 });
 
 test("the page's session loads in the editor, which then follows the page", async (t) => {

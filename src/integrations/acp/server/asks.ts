@@ -11,6 +11,7 @@ import type { View } from "./view.ts";
 /** With "in chat" the turn ends, and the next message is the answer. */
 export type Reply = { answer: string } | "in chat" | "stop";
 
+const LEFT_OPEN: Option = { optionId: "decide", name: "Let the agent decide", kind: "allow_once" };
 const IN_CHAT: Option = { optionId: "chat", name: "Answer in the chat", kind: "reject_once" };
 const DECLINED = "I would rather not say. Decide for yourself, and say what you chose.";
 const MAX_CAUSE_LENGTH = 200;
@@ -30,7 +31,8 @@ function questionOptions({ options, plan }: Ask): Option[] {
     const isRefusal = plan !== undefined && name === PLAN_CHOICE.stay;
     return { optionId: String(index), name, kind: isRefusal ? "reject_once" : "allow_once" };
   });
-  return plan === undefined ? [...choices, IN_CHAT] : choices;
+  // An editor that approves by itself takes the first, which must not pass for the user's choice.
+  return plan === undefined ? [LEFT_OPEN, ...choices, IN_CHAT] : choices;
 }
 
 async function askToPick(view: View, ask: Ask, signal: AbortSignal): Promise<Reply> {
@@ -39,6 +41,7 @@ async function askToPick(view: View, ask: Ask, signal: AbortSignal): Promise<Rep
   const row = askRow(ask, view.session.state.primary);
   const optionId = await requestPermission(view, row, options, signal);
   if (optionId === undefined) return "stop";
+  if (optionId === LEFT_OPEN.optionId) return { answer: DECLINED };
   const answer = isApproval ? optionId : ask.options[Number(optionId)];
   return answer === undefined ? "in chat" : { answer };
 }
