@@ -145,13 +145,14 @@ test("a deny rule holds under --yes, however the agent describes its step", asyn
   };
   const config = { remoteAgents: { other: acpAgent(t).entry }, permissions };
   const { sandbox } = await prepare(t, { config });
-  const verdicts = [
+  const verdicts: [boolean, object][] = [
     [false, { kind: "delete", locations: [{ path: "keep/a" }] }],
     [false, { kind: "move", locations: [{ path: "a" }, { path: "keep/a" }] }],
     [false, { kind: "execute", rawInput: { command: ["/bin/bash", "-lc", "rm a"] } }],
     [false, { kind: "execute", rawInput: { command: "rm", args: ["a"] } }],
     [false, { kind: "read", rawInput: { file_path: "prod.env" } }],
     [false, { content: [{ type: "diff", path: "prod.env", newText: "" }] }],
+    [false, { kind: "execute", title: "rm a [in the project] (Tidy up)" }],
     [false, { kind: "fetch" }],
     [true, { kind: "delete", locations: [{ path: "a" }] }],
     [true, { kind: "execute", rawInput: { command: ["bash", "-c", "ls"] } }],
@@ -161,6 +162,27 @@ test("a deny rule holds under --yes, however the agent describes its step", asyn
     const args = ["agent", "spawn", "--role", "other", "--yes", "--prompt", prompt];
     assert.equal((await sandbox.run(args)).stdout, `${isAllowed}\n`, prompt);
   }
+});
+
+test("a step whose id was used before is shown, and one that cannot be allowed once is not asked", async (t) => {
+  const team = await startRemotes(t, { other: acpAgent(t).entry });
+  const outputs = async () => (await team.records("tool_result")).map(({ output }) => output);
+  await team.delegate("repeat");
+  assert.deepEqual(await outputs(), ["first", "second"]);
+  assert.match(await team.delegate("insist"), /\]\nfalse$/);
+  assert.deepEqual(await outputs(), ["Denied: it offers no way to allow this step alone."]);
+});
+
+test("another br0agent's question is no approval: it comes back in the report, and a message answers", async (t) => {
+  const question = use("ask_user", { question: "Which colour?", options: ["Red", "Blue"] });
+  const inner = await prepare(t, {
+    script: [calling(question), (request) => say(lastText(request))],
+  });
+  const args = [join(ROOT, "server.js"), "acp"];
+  const other = { command: process.execPath, args, env: { BR0AGENT_HOME: inner.sandbox.data } };
+  const team = await startRemotes(t, { other });
+  assert.match(await team.delegate("Paint it"), /Which colour\?\n\n- Red\n- Blue/);
+  assert.match(await team.message("Blue"), /\]\nThe user answered: [^]*Blue$/);
 });
 
 test("a wait for the user is not counted as its silence", async (t) => {

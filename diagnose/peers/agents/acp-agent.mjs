@@ -36,8 +36,8 @@ function voiceOf(client, sessionId) {
         status,
         content: [{ type: "content", content: text(words) }],
       }),
-    async ask(toolCall) {
-      const params = { sessionId, toolCall, options: OPTIONS };
+    async ask(toolCall, options = OPTIONS) {
+      const params = { sessionId, toolCall, options };
       const { outcome } = await client.request("session/request_permission", params);
       note("outcome", outcome);
       return outcome.optionId === "id-allow_once";
@@ -112,6 +112,17 @@ const SKILLS = {
   /** Asks for the call that is given as JSON. */
   async request({ say, ask }, json) {
     await say(String(await ask({ toolCallId: "step", title: "Step", ...JSON.parse(json) })));
+  },
+  async insist({ say, ask }) {
+    const options = OPTIONS.filter(({ kind }) => kind !== "allow_once");
+    await say(String(await ask({ toolCallId: "step", title: "Step" }, options)));
+  },
+  async repeat({ begin, end }) {
+    for (const word of ["first", "second"]) {
+      await begin("call_0");
+      await end("call_0", word);
+      await end("call_0", "an afterthought");
+    }
   },
   async quote({ say, begin, end }, name) {
     const words = readFileSync(join(folder, name), "utf8");

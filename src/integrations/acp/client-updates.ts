@@ -20,8 +20,18 @@ function isUnwritten({ status = "pending", rawInput }: JsonObject): boolean {
   return status === "pending" && isObject(rawInput) && Object.keys(rawInput).length === 0;
 }
 
+interface Call {
+  key: string;
+  call: JsonObject;
+}
+
+const idOf = (update: unknown): string => textAt(update, "toolCallId") ?? "";
+
 export class Updates {
-  private readonly calls = new Map<string, JsonObject>();
+  /** An agent may use an id again once its call has ended, so each call gets a key of ours. */
+  private readonly calls = new Map<string, Call>();
+  private readonly endedIds = new Set<string>();
+  private count = 0;
 
   constructor(
     private readonly recorder: Recorder,
@@ -35,8 +45,9 @@ export class Updates {
       case "agent_thought_chunk":
         return this.recorder.think(textOf(field(update, "content")));
       case "tool_call":
-      case "tool_call_update":
         return this.takeCall(update);
+      case "tool_call_update":
+        return this.endedIds.has(idOf(update)) ? undefined : this.takeCall(update);
       case "plan":
         return this.takePlan(field(update, "entries"));
       default:
@@ -44,11 +55,12 @@ export class Updates {
   }
 
   /** An update carries only what has changed. */
-  merge(update: unknown): { key: string; call: JsonObject; step: Step } {
-    const key = textAt(update, "toolCallId") ?? "";
-    const call = this.calls.get(key) ?? {};
+  merge(update: unknown): Call & { step: Step } {
+    const id = idOf(update);
+    const { key, call }: Call = this.calls.get(id) ?? { key: String(++this.count), call: {} };
     for (const name of CALL_FIELDS) call[name] = field(update, name) ?? call[name];
-    this.calls.set(key, call);
+    this.calls.set(id, { key, call });
+    this.endedIds.delete(id);
     if (this.calls.size > MAX_OPEN_CALLS) throw new Error("it sent a flood of steps");
     return { key, call, step: stepOf(call, this.primary) };
   }
@@ -56,7 +68,10 @@ export class Updates {
   private takeCall(update: unknown): void {
     const { key, call, step } = this.merge(update);
     const ok = ENDINGS.get(textAt(call, "status") ?? "");
-    if (ok !== undefined) this.calls.delete(key);
+    if (ok !== undefined) {
+      this.calls.delete(idOf(update));
+      this.endedIds.add(idOf(update));
+    }
     if (!isUnwritten(call)) this.recorder.showStep(key, step, ok);
   }
 

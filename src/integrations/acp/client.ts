@@ -9,7 +9,7 @@ import { isDirectory } from "../../platform/paths.ts";
 import { StdioPeer } from "../../platform/stdio-peer.ts";
 import { field, listOf, textAt } from "../../protocol/loose.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
-import type { Errand } from "../remote/errand.ts";
+import type { Errand, Step } from "../remote/errand.ts";
 import { Updates } from "./client-updates.ts";
 
 const PROTOCOL_VERSION = 1;
@@ -33,6 +33,19 @@ function explained(error: unknown): unknown {
   }
   const details = textAt(error.data, "details") ?? textAt(error.data, "message");
   return new Error(`it answered "${[error.message, details].filter(Boolean).join(": ")}"`);
+}
+
+function idsOf(options: unknown, kind: string): unknown[] {
+  return listOf(options)
+    .filter((option) => field(option, "kind") === kind)
+    .map((option) => field(option, "optionId"));
+}
+
+/** Why the user's yes could not be passed on as it is meant, if so. */
+function unfitness({ tool }: Step, waysToAllow: number): string | undefined {
+  if (waysToAllow === 0) return "Denied: it offers no way to allow this step alone.";
+  const isChoice = waysToAllow > 1 && !tool;
+  return isChoice ? "Not answered: this asks for a choice, and not for an approval." : undefined;
 }
 
 class Client {
@@ -162,10 +175,12 @@ class Client {
     try {
       const { key, step } = this.updates.merge(field(params, "toolCall"));
       // Never one of the "always" options: the user has decided on this step alone.
-      const kind = (await errand.permit(key, step)) ? "allow_once" : "reject_once";
-      const option = listOf(field(params, "options")).find((one) => field(one, "kind") === kind);
-      if (!option || errand.signal.aborted) return CANCELLED;
-      return { outcome: { outcome: "selected", optionId: field(option, "optionId") } };
+      const options = field(params, "options");
+      const allowing = idsOf(options, "allow_once");
+      const isAllowed = await errand.permit(key, step, unfitness(step, allowing.length));
+      const [optionId] = isAllowed ? allowing : idsOf(options, "reject_once");
+      if (optionId === undefined || errand.signal.aborted) return CANCELLED;
+      return { outcome: { outcome: "selected", optionId } };
     } catch (error) {
       errand.fail(error);
       return CANCELLED;

@@ -28,7 +28,7 @@ export interface Recorder {
   think(text: string): void;
   /** Puts this in the place of what it has said since its last step. */
   restate(text: string): void;
-  /** With `ok`, the step has ended. */
+  /** With `ok`, the step has ended, and its key is not used again. */
   showStep(key: string, step: Step, ok?: boolean): void;
   showPlan(entries: { title: string; status: "pending" | "in_progress" | "done" }[]): void;
 }
@@ -46,8 +46,8 @@ export interface Errand {
   /** For `endCommands`. */
   owner: string;
   recorder: Recorder;
-  /** Gives whether the step may be taken. */
-  permit(key: string, step: Step): Promise<boolean>;
+  /** Gives whether the step may be taken. With a `refusal`, nobody is asked. */
+  permit(key: string, step: Step, refusal?: string): Promise<boolean>;
   /** The agent has shown a sign of life. */
   heard(): void;
   /** Ends the errand from a handler, which has no caller to throw to. */

@@ -17,11 +17,12 @@ const MAX_HEADING_LENGTH = 300;
 const CUT_SHORT = "\n[There is more, which cannot be shown.]";
 
 /** Rules can only deny here: "allow" would take the agent's word for what it is about to do. */
-function isRuledOut({ context }: Assignment, { tool, args, paths }: Step): boolean {
+function isRuledOut({ context }: Assignment, { title, tool, args, paths }: Step): boolean {
   if (!tool) return false;
   const { primary } = context.session.state;
   const config = context.services.settings.config(primary);
-  const command = textAt(args, "command");
+  // Some agents give a command only as the step's title.
+  const command = tool === TOOL.runCommand ? (textAt(args, "command") ?? title) : undefined;
   const url = parseUrl(textAt(args, "url") ?? "");
   const names = command || url ? [] : paths.flatMap((path) => [path, displayPath(primary, path)]);
   // An edit may be a write, and the rules of either hold for a patch.

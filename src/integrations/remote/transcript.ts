@@ -37,7 +37,6 @@ export class Transcript implements Recorder {
   private drafts = { reason: "", token: "" };
   private streams: Partial<Record<TextKind, (piece: string) => void>> = {};
   private readonly open = new Map<string, Call>();
-  private readonly ended = new Set<string>();
   private length = 0;
 
   constructor(
@@ -59,7 +58,6 @@ export class Transcript implements Recorder {
   }
 
   showStep(key: string, step: Step, ok?: boolean): void {
-    if (this.ended.has(key)) return;
     Object.assign(this.open.get(key) ?? this.begin(key, step), { step, ok });
     this.storeResults();
   }
@@ -75,8 +73,6 @@ export class Transcript implements Recorder {
   /** Gives the id of the call that the request is about. */
   showRequest(key: string, step: Step): string {
     this.count(RECORD_LENGTH);
-    // An agent may use an id again, once the step that had it has ended.
-    this.ended.delete(key);
     return (this.open.get(key) ?? this.begin(key, step)).id;
   }
 
@@ -92,7 +88,6 @@ export class Transcript implements Recorder {
       if (call.ok === undefined) continue;
       this.session.append(this.resultOf(call));
       this.open.delete(key);
-      this.ended.add(key);
       if (this.open.size === 0) this.round++;
     }
   }

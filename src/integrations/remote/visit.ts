@@ -57,18 +57,18 @@ export class Visit {
       folders,
       owner: `${charter.chatId}/${id}`,
       recorder: this.transcript,
-      permit: (key, step) => this.permit(key, step),
+      permit: (key, step, refusal) => this.permit(key, step, refusal),
       heard: () => (this.heardAt = performance.now()),
       fail: (error) => this.ending.abort(error),
       signal: this.ending.signal,
     };
   }
 
-  private permit(key: string, step: Step): Promise<boolean> {
+  private permit(key: string, step: Step, refusal?: string): Promise<boolean> {
     const { transcript, ending } = this;
     const callId = transcript.showRequest(key, step);
     return this.questions.run(async () => {
-      const denial = await denialOf(this.assignment, { step, callId }, ending.signal);
+      const denial = refusal ?? (await denialOf(this.assignment, { step, callId }, ending.signal));
       if (denial) transcript.showDenial(key, denial);
       transcript.storeResults();
       return denial === undefined;
