@@ -243,3 +243,14 @@ test("/compact and /rename work, and any other slash is a prompt", async (t) => 
   const renamed = await thread.prompt("/rename A better name");
   assert.equal(ofKind(renamed.updates, "session_info_update")[0].title, "A better name");
 });
+
+test("a /compact that is cancelled does not say that there was nothing to compact", async (t) => {
+  const summary = { text: "…", pause: FOREVER };
+  const { model, thread } = await startEditor(t, { summary, otherwise: say("word ".repeat(1500)) });
+  for (let count = 0; count < 6; count++) await thread.prompt("More");
+  const turn = thread.prompt("/compact");
+  await until(() => model.summaryRequests[0]);
+  thread.cancel();
+  const { result, answer } = await turn;
+  assert.deepEqual([result.stopReason, answer], ["cancelled", ""]);
+});

@@ -17,9 +17,9 @@ interface Command {
 
 const ON_CONFLICT = "keep or overwrite, for files that hold other work";
 
-async function compact({ host, sessionId }: Turn): Promise<string> {
+async function compact({ host, sessionId, signal }: Turn): Promise<string> {
   const { compacted } = await (await host.app.runner(sessionId)).compress();
-  return compacted > 0 ? "" : "There is nothing to compact yet.";
+  return compacted > 0 || signal.aborted ? "" : "There is nothing to compact yet.";
 }
 
 async function carryOn(turn: Turn): Promise<string> {
