@@ -13,6 +13,7 @@ const SELDOM_USED = [
   /^src\/agent\/(compaction|context-desk|mentions|too-large)/,
   /^src\/tools\/(web|screenshot|residents|patch)\//,
   /^src\/tools\/(context-calls|commands\/sandbox)/,
+  /^src\/(sessions\/search|telemetry|knowledge|artifacts|git)\//,
   /^src\/providers\/setup\//,
   /^src\/cli\/(?!serve|prompt)/,
 ];

@@ -13,4 +13,4 @@ export const PNG = Buffer.from(
 
 /** The tools that a request only names, as the contract has it. */
 export const DEFERRED = `plan_exit apply_patch pty repl lsp agent_status agent_message agent_wait
-  agent_stop board reserve_files`.split(/\s+/);
+  agent_stop board reserve_files session_search memory skill skill_write artifact`.split(/\s+/);

@@ -49,7 +49,7 @@ test("common.js and models.js export their documented names, and no others", asy
 });
 
 const LAYERS =
-  "protocol platform config providers sessions snapshots context tools agent integrations wiring.ts app.ts whole-sessions.ts embed http cli".split(
+  "protocol platform config providers sessions telemetry snapshots artifacts git knowledge context tools agent integrations wiring.ts app.ts whole-sessions.ts embed http cli".split(
     " ",
   );
 

@@ -158,7 +158,8 @@ export class RunSteps implements Steps {
   private workbench(round: number, callCount: number): Workbench {
     const { scope, signal } = this;
     const { session, conversation } = this.requests;
-    const { settings, ownPorts, code, approvesAll, hasUser } = this.context.services;
+    const { services } = this.context;
+    const { settings, sessions, snapshots, ownPorts, code, approvesAll, hasUser } = services;
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const bounds = this.bounds();
     const { mode, config, charter } = bounds;
@@ -171,6 +172,8 @@ export class RunSteps implements Steps {
       team: () => this.teamDesk(),
       config,
       locations: settings.locations,
+      sessions,
+      snapshots,
       mode,
       tools: [...builtIn, ...allowed(additions, bounds).tools],
       discover: (name) => discover(additions, bounds, name),

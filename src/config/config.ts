@@ -171,6 +171,7 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
         allowPrivateFetch: withDefault(boolean(), false),
       }),
     ),
+    git: section(object({ autoCommit: withDefault(boolean(), false) })),
     permissions: section(permissionsSchema),
     personalData: section(personalDataSchema),
     ...describeCodeKeys(text),

@@ -7,6 +7,7 @@ import { readJsonBody, sendJson } from "./json-body.ts";
 import { servePageFile } from "./page-files.ts";
 import { checkInput, type Route, type ServerContext } from "./route.ts";
 import { agentRoutes } from "./routes/agents.ts";
+import { artifactRoutes } from "./routes/artifacts.ts";
 import { chatRoutes } from "./routes/chat.ts";
 import { contextRoutes } from "./routes/context.ts";
 import { extensionRoutes } from "./routes/extensions.ts";
@@ -14,6 +15,7 @@ import { fileRoutes } from "./routes/files.ts";
 import { instanceRoutes } from "./routes/instance.ts";
 import { wholeSessionRoutes } from "./routes/whole-sessions.ts";
 import { processRoutes } from "./routes/processes.ts";
+import { searchRoutes } from "./routes/search.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { settingsRoutes } from "./routes/settings.ts";
 import { setupRoutes } from "./routes/setup.ts";
@@ -29,6 +31,8 @@ const ROUTES = [
   ...agentRoutes,
   ...chatRoutes,
   ...sessionRoutes,
+  ...searchRoutes,
+  ...artifactRoutes,
   ...contextRoutes,
   ...processRoutes,
   ...wholeSessionRoutes,

@@ -28,6 +28,11 @@ const VERBS = new Map<string, string>([
   [TOOL.agentStop, "Stop sub-agent"],
   [TOOL.board, "Board"],
   [TOOL.reserveFiles, "Reserve files"],
+  [TOOL.sessionSearch, "Search sessions"],
+  [TOOL.memory, "Memory"],
+  [TOOL.skill, "Load the skill"],
+  [TOOL.skillWrite, "Write the skill"],
+  [TOOL.artifact, "Artifact"],
   [TOOL.askUser, "Ask"],
   [TOOL.planExit, "Offer the plan"],
 ]);
@@ -43,6 +48,7 @@ const SUBJECTS = [
   "url",
   "code",
   "key",
+  "name",
 ];
 const PATCHED_PATH = /^(?:\*{3} \w+ File: |--- a\/|\+{3} (?!\/dev\/null)(?:b\/)?)([^\t\r\n]+)/gm;
 const MAX_TARGET_LENGTH = 200;
@@ -75,7 +81,8 @@ export function summarizeCall(called: string, given: JsonObject): { verb: string
   const verb =
     VERBS.get(name) ?? (operation.replace(/^./, (first) => first.toUpperCase()) || spelled);
   if (name === TOOL.applyPatch) return { verb, target: patchedPaths(text("patch")) };
-  const subject = SUBJECTS.map(text).find(Boolean) ?? `${text("op")} ${text("query")}`;
+  const words = text("query") || (name === TOOL.memory ? text("text") : "");
+  const subject = SUBJECTS.map(text).find(Boolean) ?? `${text("op")} ${words}`;
   const whole = text("symbol") ? `${text("symbol")} in ${subject}` : subject;
   const outcome = text("to") || text("new_name") || text("agentType");
   const target = outcome ? `${whole} → ${outcome}` : whole;

@@ -33,6 +33,10 @@ export const BUNDLED: Readonly<Record<string, { description: string; tools: read
         TOOL.reserveFiles,
       ],
     },
+    memory: { description: "Facts that are kept for each project", tools: [TOOL.memory] },
+    skills: { description: "SKILL.md folders", tools: [TOOL.skill, TOOL.skillWrite] },
+    history: { description: "The model's search of other sessions", tools: [TOOL.sessionSearch] },
+    artifacts: { description: "Named versions of generated files", tools: [TOOL.artifact] },
     mcp: { description: "All MCP servers", tools: [] },
   };
 

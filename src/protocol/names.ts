@@ -32,6 +32,11 @@ export const TOOL = {
   agentStop: "agent_stop",
   board: "board",
   reserveFiles: "reserve_files",
+  sessionSearch: "session_search",
+  memory: "memory",
+  skill: "skill",
+  skillWrite: "skill_write",
+  artifact: "artifact",
 } as const;
 export type ToolName = (typeof TOOL)[keyof typeof TOOL];
 
@@ -62,6 +67,9 @@ export const MODE_TOOLS: Readonly<Record<Mode, readonly ToolName[]>> = {
     TOOL.agentMessage,
     TOOL.agentWait,
     TOOL.agentStop,
+    TOOL.sessionSearch,
+    TOOL.memory,
+    TOOL.skill,
   ],
   chat: [],
 };

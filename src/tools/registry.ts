@@ -5,6 +5,7 @@ import { MODE_TOOLS, TOOL, TOOL_NAMES, type Mode, type ToolName } from "../proto
 import { agentMessage, agentSpawn, agentStatus, agentStop, agentWait } from "./agents.ts";
 import { reserveFiles } from "./agents.ts";
 import { applyPatch } from "./apply-patch.ts";
+import { artifact } from "./artifact.ts";
 import { askUser } from "./ask-user.ts";
 import { backgroundKill, backgroundStart, backgroundStatus } from "./background.ts";
 import { board } from "./board.ts";
@@ -14,12 +15,15 @@ import { findFiles } from "./find-files.ts";
 import { grep } from "./grep.ts";
 import { listDir } from "./list-dir.ts";
 import { lsp } from "./lsp.ts";
+import { memory } from "./memory.ts";
 import { matches, settingNames } from "./permissions.ts";
 import { planExit } from "./plan-exit.ts";
 import { readFile } from "./read-file.ts";
 import { repl } from "./repl.ts";
 import { runCommand } from "./run-command.ts";
 import { screenshot } from "./screenshot.ts";
+import { sessionSearch } from "./session-search.ts";
+import { skill, skillWrite } from "./skills.ts";
 import { strReplace } from "./str-replace.ts";
 import { tasklist } from "./tasklist.ts";
 import { terminal } from "./terminal.ts";
@@ -59,6 +63,11 @@ const TOOLS: Record<ToolName, Tool> = {
   agent_stop: agentStop,
   board,
   reserve_files: reserveFiles,
+  session_search: sessionSearch,
+  memory,
+  skill,
+  skill_write: skillWrite,
+  artifact,
 };
 
 /** A request only names these, whatever its window. They come last among the names. */

@@ -7,6 +7,8 @@ import type { ApprovalLevel } from "../protocol/asks.ts";
 import type { Mode } from "../protocol/names.ts";
 import type { Entry, Media, Task, ToolSpec } from "../protocol/records.ts";
 import type { JsonObject, Schema } from "../protocol/schema.ts";
+import type { SessionStore } from "../sessions/store.ts";
+import type { SnapshotStore } from "../snapshots/store.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import type { Discovery } from "./additions.ts";
 import type { Approval } from "./approval.ts";
@@ -32,6 +34,8 @@ export interface ToolContext {
   team(): Promise<TeamDesk>;
   config: Config;
   locations: Locations;
+  sessions: SessionStore;
+  snapshots: SnapshotStore;
   ownPorts: ReadonlySet<number>;
   mode: Mode;
   files: ProjectFiles;
