@@ -9,10 +9,10 @@ const LIBRARY_ENTRY = "src/embed/agent.ts";
 /** What an import() of one of these brings in goes into extras.js, unless main.js needs it too. */
 const SELDOM_USED = [
   /^src\/(integrations\/|whole-sessions)/,
-  /^src\/agent\/(team|undo)\//,
+  /^src\/agent\/(team|undo|learning)\//,
   /^src\/agent\/(compaction|context-desk|mentions|too-large)/,
   /^src\/tools\/(web|screenshot|residents|patch)\//,
-  /^src\/tools\/(context-calls|commands\/sandbox)/,
+  /^src\/tools\/(context-calls|memory-calls|commands\/sandbox)/,
   /^src\/(sessions\/search|telemetry|knowledge|artifacts|git)\//,
   /^src\/providers\/setup\//,
   /^src\/cli\/(?!serve|prompt)/,

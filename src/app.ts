@@ -7,6 +7,7 @@ import { choosePrefix } from "./agent/prefix.ts";
 import { requireFolder } from "./agent/run-steps.ts";
 import { Runner } from "./agent/runner.ts";
 import type { Services } from "./agent/services.ts";
+import { skillCommands } from "./agent/skills.ts";
 import type { Choice, GoingBack } from "./agent/undo/going-back.ts";
 import type { FileHistory } from "./agent/undo/history.ts";
 import { readPlacement, type Placement } from "./config/folders.ts";
@@ -263,9 +264,12 @@ export class App {
     return choosePrefix({ ...(session?.state ?? fresh), window }, this.settings, frozen).prefix;
   }
 
-  /** The slash commands of plugins and MCP servers. Asking starts the servers. */
+  /** The slash commands of skills, plugins and MCP servers. Asking starts the servers. */
   async commands(seat: Seat): Promise<AddedCommand[]> {
-    return hasExtensions(this.services, seat) ? (await this.extensions()).commands(seat) : [];
+    const host = hasExtensions(this.services, seat) ? await this.extensions() : undefined;
+    const added = (await host?.commands(seat)) ?? [];
+    const skills = skillCommands(seat, this.settings);
+    return [...skills, ...added.filter(({ name }) => !skills.some((skill) => skill.name === name))];
   }
 
   /** For whoever needs their agent types outside a turn. */
@@ -289,6 +293,7 @@ export class App {
   /** Stops every run, and everything that a command has left behind. */
   async close({ isAlone = true } = {}): Promise<void> {
     this.isClosing = true;
+    this.services.reviews.close();
     const sessions = [...this.runners.keys()];
     const stopped = Promise.all(sessions.map((session) => this.stop(session)));
     if (this.extensions.isLoaded) await (await this.extensions()).servers.close();

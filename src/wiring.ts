@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { OpenTurns } from "./agent/open-turns.ts";
 import { Reservations } from "./agent/reservations.ts";
+import { ReviewQueue } from "./agent/review-queue.ts";
 import type { Services } from "./agent/services.ts";
 import type { Environment } from "./config/expand.ts";
 import { findLocations, type NamedFiles } from "./config/locations.ts";
@@ -41,6 +42,7 @@ export function createServices(options: AppOptions, { extensions, teamOf }: Late
     sessions: new SessionStore(sessions.dir),
     turns: new OpenTurns(snapshots),
     reservations: new Reservations(),
+    reviews: new ReviewQueue(),
     teamOf,
     ownPorts: new Set([port]),
     code: lazy(async () =>

@@ -3,6 +3,7 @@ import { displayPath, isInside, resolveLinks } from "../platform/paths.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import type { FileScope } from "../tools/files/project-files.ts";
 import type { SessionContext } from "./services.ts";
+import { shelfAt } from "./skills.ts";
 
 /** Why this session may not change a file, though others might. */
 function objectionTo(file: string, { services, session }: SessionContext): string | undefined {
@@ -15,6 +16,13 @@ function objectionTo(file: string, { services, session }: SessionContext): strin
   return rival && `is reserved by ${rival.name}, until that releases it or ends`;
 }
 
+function isOfUsersSkill(file: string, { services, session }: SessionContext): boolean {
+  const skills = shelfAt(session.state, services.settings)?.skills ?? [];
+  return skills.some(
+    (skill) => skill.source === "user" && (file === skill.file || isInside(skill.folder, file)),
+  );
+}
+
 export function scopeOf(context: SessionContext, snapshot: TurnSnapshot): FileScope {
   const { settings, snapshots, sessions } = context.services;
   const { folders, primary } = context.session.state;
@@ -23,6 +31,7 @@ export function scopeOf(context: SessionContext, snapshot: TurnSnapshot): FileSc
     folders: folders.map((folder) => resolveLinks(folder)),
     primary: resolveLinks(primary),
     userRulesFile: resolveLinks(settings.config().userRulesPath),
+    isOfUsersSkill: (file) => isOfUsersSkill(file, context),
     ownFiles: ownFiles.map((file) => resolveLinks(file)),
     seen: context.conversation.files.hashes,
     store: snapshots,

@@ -27,7 +27,7 @@ const MAX_ROOM_SHARE = 0.5;
 const MAX_TOTAL_MEDIA_BYTES = 20_000_000;
 
 export interface Expansion {
-  extras: Pick<Entry<"prompt">, "context" | "media" | "attachments" | "files">;
+  extras: Pick<Entry<"prompt">, "context" | "media" | "attachments" | "files" | "skill">;
   /** What the user should know was left out. */
   notices: Entry[];
 }

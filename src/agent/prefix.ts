@@ -6,12 +6,13 @@ import type { Conversation } from "../context/conversation.ts";
 import { buildInstructions } from "../context/instructions.ts";
 import { gatherRules, type Place } from "../context/rules.ts";
 import type { Charter } from "../protocol/agents.ts";
-import type { Mode } from "../protocol/names.ts";
+import { TOOL, type Mode } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
 import { NO_ADDITIONS, type AddedTools } from "../tools/additions.ts";
 import { findTool, shareOut } from "../tools/registry.ts";
 import { specOf } from "../tools/tool.ts";
 import { allowed } from "./added-tools.ts";
+import { skillsForPrompt } from "./skills.ts";
 import { toolSet } from "./tool-set.ts";
 
 export interface Setting extends Place {
@@ -54,7 +55,16 @@ export function choosePrefix(
     ? { text: earlier.rules, problems: [] }
     : gatherRules(config.userRulesPath, setting);
   const rules = redact(text, settings.credentials.secrets());
-  const instructions = buildInstructions({ ...setting, toolNames, deferred, config, startedAt });
+  const hasSkills = available.some(({ name }) => name === TOOL.skill);
+  const skills = hasSkills ? skillsForPrompt(setting, setting.window, settings) : "";
+  const instructions = buildInstructions({
+    ...setting,
+    toolNames,
+    deferred,
+    config,
+    startedAt,
+    skills,
+  });
   const prefix = {
     type: "prefix",
     mode,

@@ -4,7 +4,9 @@ import { AppError } from "../protocol/errors.ts";
 import { wordsOf, type Entry, type RunPlan } from "../protocol/records.ts";
 import { hasExtensions } from "./extensions.ts";
 import type { Expansion } from "./mentions.ts";
+import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
+import { expandSkill } from "./skills.ts";
 
 export type Prompt = Pick<
   Entry<"prompt">,
@@ -16,15 +18,37 @@ export interface QueueChange {
   steer?: boolean;
 }
 
+/** Of the room that the model's window has for the conversation. */
+const SKILL_SHARE = 0.3;
+const NOTHING: Expansion = { extras: {}, notices: [] };
+
+async function mentionsOf(prompt: Prompt, context: SessionContext): Promise<Expansion> {
+  if (!prompt.text.includes("@")) return NOTHING;
+  return (await import("./mentions.ts")).expandMentions(prompt, context);
+}
+
+async function withSkill(prompt: Prompt, context: SessionContext): Promise<Expansion | undefined> {
+  const { services, session, conversation } = context;
+  const roomBytes = (): number => {
+    const { budget } = new Requests(services.settings, session, conversation, prompt).frame();
+    return Math.floor(budget.roomBytes * SKILL_SHARE);
+  };
+  const words = expandSkill(prompt.text, session.state, services.settings, roomBytes);
+  if (!words) return undefined;
+  const { extras, notices } = await mentionsOf(prompt, context);
+  const both = [words.context, extras.context].filter(Boolean).join("\n\n");
+  return { extras: { ...extras, skill: words.skill, context: both }, notices };
+}
+
 export async function expand(prompt: Prompt, context: SessionContext): Promise<Expansion> {
   const { services, session } = context;
-  if (prompt.isCommand || prompt.results) return { extras: {}, notices: [] };
-  const mayBeCommand = prompt.text.startsWith("/") && hasExtensions(services, session.state);
-  const host = mayBeCommand ? await services.extensions() : undefined;
+  if (prompt.isCommand || prompt.results) return NOTHING;
+  if (!prompt.text.startsWith("/")) return mentionsOf(prompt, context);
+  const ofSkill = await withSkill(prompt, context);
+  if (ofSkill) return ofSkill;
+  const host = hasExtensions(services, session.state) ? await services.extensions() : undefined;
   const extras = await host?.expandCommand(session.state, prompt.text);
-  if (extras || !prompt.text.includes("@")) return { extras: extras ?? {}, notices: [] };
-  const { expandMentions } = await import("./mentions.ts");
-  return expandMentions(prompt, context);
+  return extras ? { extras, notices: [] } : mentionsOf(prompt, context);
 }
 
 /** A prompt for another mode or model waits for a run of its own, so that its choice holds. */

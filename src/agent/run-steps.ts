@@ -21,6 +21,7 @@ import { hasExtensions } from "./extensions.ts";
 import { scopeOf } from "./file-scope.ts";
 import type { Steps } from "./loop.ts";
 import { deliverSteers, waitingSteers } from "./queue.ts";
+import { Reminders } from "./reminders.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
 import { toolSet } from "./tool-set.ts";
@@ -72,6 +73,7 @@ export class RunSteps implements Steps {
     }
     if (additions !== NO_ADDITIONS) await this.briefing.bringNotes(additions, round);
     const { requests } = this;
+    if (round === 1) await new Reminders(this.context, requests).bring(this.signal);
     const allowance = this.context.post?.allowance;
     allowance?.takeRequest(() => estimateTokens(requests.bytes(requests.frame())));
     const calls = await this.asker.ask(round, () => this.takeSteers(round));
@@ -172,6 +174,7 @@ export class RunSteps implements Steps {
       team: () => this.teamDesk(),
       config,
       locations: settings.locations,
+      settings,
       sessions,
       snapshots,
       mode,

@@ -302,9 +302,12 @@ export class Runner {
 
   private run(plan: RunPlan): Promise<void> {
     const stopWatching = this.cancelWhenUnattended();
-    return this.cancellably((signal) => performRun(this.context(), plan, signal)).finally(
-      stopWatching,
-    );
+    const context = this.context();
+    const perform = (): Promise<void> =>
+      this.cancellably((signal) => performRun(context, plan, signal));
+    return this.services.reviews
+      .around({ context, promptSeq: plan.promptSeq }, perform)
+      .finally(stopWatching);
   }
 
   private async cancellably<Result>(

@@ -14,6 +14,7 @@ import type { ExtensionHost } from "./extensions.ts";
 import type { Chat, OpenTurns } from "./open-turns.ts";
 import type { RepeatGuard } from "./repeats.ts";
 import type { Reservations } from "./reservations.ts";
+import type { ReviewQueue } from "./review-queue.ts";
 import type { Allowance } from "./team/allowance.ts";
 import type { RemoteRunner } from "./team/remote.ts";
 import type { Team } from "./team/team.ts";
@@ -26,6 +27,7 @@ export interface Services {
   sessions: SessionStore;
   turns: OpenTurns;
   reservations: Reservations;
+  reviews: ReviewQueue;
   teamOf: (session: Session) => Promise<Team>;
   /** Where br0agent listens, or would. */
   ownPorts: Set<number>;

@@ -26,6 +26,7 @@ import { isWebAddress, MEBIBYTE } from "../protocol/text.ts";
 import { describeCodeKeys } from "./code-config.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
 import type { Locations } from "./locations.ts";
+import { describeMemoryKeys } from "./memory-config.ts";
 import { describePeerKeys } from "./peers.ts";
 import { personalDataSchema } from "./personal-data.ts";
 import { warnOfUnknownKeys } from "./user-file.ts";
@@ -174,6 +175,7 @@ function describeConfig({ homes, configFile }: Locations, environment: Environme
     git: section(object({ autoCommit: withDefault(boolean(), false) })),
     permissions: section(permissionsSchema),
     personalData: section(personalDataSchema),
+    ...describeMemoryKeys(address),
     ...describeCodeKeys(text),
     ...describePeerKeys(homes, environment),
   });

@@ -16,6 +16,14 @@ export interface NamedFiles {
   models?: string;
 }
 
+export function memoryRoot({ data }: Homes): string {
+  return join(data, "memory");
+}
+
+export function usersSkills(dataFolder: string): string {
+  return join(dataFolder, "skills");
+}
+
 export function findLocations(named: NamedFiles, environment: Environment): Locations {
   const user = homedir();
   const usual = { user, data: join(user, ".br0agent") };

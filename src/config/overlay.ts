@@ -11,6 +11,8 @@ export const USER_ONLY_KEYS: readonly string[] = [
   "defaultProjectRoot",
   "userRulesPath",
   "maxDetachedMs",
+  "memory",
+  "learning",
 ];
 
 export interface ProjectConfig {

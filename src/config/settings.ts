@@ -9,7 +9,7 @@ import { AgentTypes } from "./agent-types.ts";
 import { configParser, RESTART_KEYS, type Config } from "./config.ts";
 import { Credentials } from "./credentials.ts";
 import { expandHome, expandVariables, type Environment } from "./expand.ts";
-import type { Locations } from "./locations.ts";
+import { memoryRoot, usersSkills, type Locations } from "./locations.ts";
 import { findProfile, isShipped, SHIPPED_MODELS, validateModels } from "./models.ts";
 import type { Models, Profile } from "./models.ts";
 import { Projects } from "./projects.ts";
@@ -169,7 +169,7 @@ export class Settings {
 
   /** All that says what br0agent does. */
   ownFiles(): string[] {
-    const { configFile, modelsFile } = this.locations;
+    const { configFile, modelsFile, homes } = this.locations;
     const { projects, agentTypes, configAtStart } = this;
     const modules = this.config().plugins.filter((entry) => /\.[cm]?js$/.test(entry));
     return [
@@ -178,6 +178,8 @@ export class Settings {
       modelsFile,
       projects.decisions.path,
       agentTypes.folder,
+      memoryRoot(homes),
+      usersSkills(homes.data),
       configAtStart.workspace.file,
     ];
   }

@@ -1,7 +1,7 @@
 // How a window is shared out between the fixed text, the conversation and the reply.
 import type { Config } from "../config/config.ts";
 import { BYTES_PER_TOKEN } from "../protocol/text.ts";
-import { heldBytes, heldIn } from "./held.ts";
+import { heldBytes, heldIn, skillBytes } from "./held.ts";
 import type { View } from "./view.ts";
 
 export interface BudgetFacts {
@@ -43,9 +43,9 @@ export class Budget {
     this.window = window;
     this.fixedTokens = this.tokensIn(facts.fixedBytes);
     this.ceiling = Math.floor(window - Math.min(replyTokens, window / 16));
-    const { always, usually } = heldIn(view, this.maxBytes);
-    this.alwaysHeldBytes = heldBytes(always, view);
-    this.heldBytes = this.alwaysHeldBytes + heldBytes(usually, view);
+    const held = heldIn(view, this.maxBytes);
+    this.alwaysHeldBytes = heldBytes(held.always, view);
+    this.heldBytes = this.alwaysHeldBytes + heldBytes(held.usually, view) + skillBytes(held);
     const wanted = Math.min(
       settings.compactAt * this.usableTokens,
       settings.compactAtTokens || Infinity,

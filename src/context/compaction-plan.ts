@@ -2,7 +2,7 @@
 import { TOOL } from "../protocol/names.ts";
 import { bytesOf, isMarker, isPrompt, resultsOf, sizeOf, ownBytes } from "./groups.ts";
 import type { Group, Result } from "./groups.ts";
-import { heldBytes, heldIn } from "./held.ts";
+import { heldBytes, heldIn, skillBytes, type Held } from "./held.ts";
 import type { View } from "./view.ts";
 
 export interface Aim {
@@ -41,6 +41,7 @@ export class CompactionPlan {
   /** The model has not yet answered the groups from here on. */
   private readonly unreadFrom: number;
   private readonly held: ReadonlySet<Group>;
+  private readonly skills: Held["skills"];
   private readonly taskList: Result | undefined;
 
   constructor(
@@ -52,7 +53,9 @@ export class CompactionPlan {
     const hasResults = groups.slice(lastReply, lastReply + 1).flatMap(resultsOf).length > 0;
     this.groups = groups;
     this.unreadFrom = aim.isLastResort ? groups.length : hasResults ? lastReply : lastReply + 1;
-    this.held = this.findHeld();
+    const { always, usually, skills } = this.findHeld();
+    this.held = new Set([...always, ...usually]);
+    this.skills = skills;
     this.taskList = groups
       .flatMap(resultsOf)
       .findLast(({ meant, ok }) => ok && meant.name === TOOL.tasklist);
@@ -100,11 +103,12 @@ export class CompactionPlan {
     };
   }
 
-  private findHeld(): Set<Group> {
+  private findHeld(): Held {
     const { view, aim } = this;
-    const { always, usually } = heldIn(view, aim.maxBytes);
-    const isTooMuch = heldBytes([...always, ...usually], view) > aim.maxBytes * MAX_HELD_SHARE;
-    return new Set(aim.isLastResort && isTooMuch ? always : [...always, ...usually]);
+    const held = heldIn(view, aim.maxBytes);
+    const bytes = heldBytes([...held.always, ...held.usually], view) + skillBytes(held);
+    const mustLetGo = aim.isLastResort && bytes > aim.maxBytes * MAX_HELD_SHARE;
+    return mustLetGo ? { ...held, usually: [], skills: new Map() } : held;
   }
 
   /** The newest prompts that fit. One that is too large does not keep out the older ones. */
@@ -151,11 +155,11 @@ export class CompactionPlan {
 
   private savingsIn(group: Group): { id: number; bytes: number }[] {
     if (this.view.edits.pinned.has(group.id)) return [];
-    const results = resultsOf(group).filter(
-      (result) => result !== this.taskList && !this.isStub(result),
-    );
+    const stays = (part: Group | Result): boolean =>
+      part === this.taskList || this.skills.has(part) || this.isStub(part);
+    const results = resultsOf(group).filter((result) => !stays(result));
     const parts = [
-      { id: group.id, bytes: this.isStub(group) ? 0 : sizeOf(group).attached - STUB_BYTES },
+      { id: group.id, bytes: stays(group) ? 0 : sizeOf(group).attached - STUB_BYTES },
       ...results.map((result) => ({ id: result.id, bytes: ownBytes(result) - STUB_BYTES })),
     ];
     return parts.filter(({ bytes }) => bytes > STUB_BYTES);

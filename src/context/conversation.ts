@@ -148,8 +148,8 @@ export class Conversation {
   }
 
   private addPrompt(kind: "prompt" | "steer", id: number, words: Words): void {
-    const { text, context: attached, media, files = [] } = words;
-    this.say({ kind, id, text, attached, media, paths: files.map(({ path }) => path) });
+    const { text, context: attached, media, skill, files = [] } = words;
+    this.say({ kind, id, text, attached, media, skill, paths: files.map(({ path }) => path) });
   }
 
   private addNote({ seq: id, kind, text, paths }: LogRecord<"note">): void {

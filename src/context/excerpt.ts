@@ -25,3 +25,15 @@ export function endsOf(
   const tail = tailStart < end.length / 2 ? end.slice(tailStart) : end;
   return `${head}\n${omission(head.length, text.length - head.length - tail.length)}\n${tail}`;
 }
+
+/** The largest size that all can be cut to, and together stay within the room. */
+export function fairShare(sizes: readonly number[], roomBytes: number): number {
+  const ascending = [...sizes].sort((first, second) => first - second);
+  let left = roomBytes;
+  for (const [index, size] of ascending.entries()) {
+    const share = left / (ascending.length - index);
+    if (size > share) return Math.floor(share);
+    left -= size;
+  }
+  return Infinity;
+}

@@ -34,6 +34,8 @@ export interface Said {
   media?: readonly Media[];
   shownBytes?: number;
   paths?: readonly string[];
+  /** The skill whose instructions are attached. */
+  skill?: string;
 }
 
 export type Group = Reply | Said;

@@ -1,16 +1,47 @@
 // What a compaction keeps word for word, however old it is.
-import { bytesOf, isPrompt, sizeOf, type Group } from "./groups.ts";
+import { TOOL } from "../protocol/names.ts";
+import { bytesOf, isPrompt, ownBytes, resultsOf, sizeOf } from "./groups.ts";
+import type { Group, Result } from "./groups.ts";
 import type { View } from "./view.ts";
 
 export interface Held {
   /** What is pinned, the first prompt, and the first and last of this turn. */
   always: Group[];
-  /** Nested rules, and this turn's other prompts. They go only when nothing else would fit. */
+  /** Nested rules, skills, and this turn's other prompts. They go only when nothing else would fit. */
   usually: Group[];
+  /** The prompts and results that hold a skill's instructions, which are not masked either. */
+  skills: Map<Group | Result, Group>;
+}
+
+/** Of all that can be sent. Past it, the skills that were loaded first are let go. */
+const SKILL_SHARE = 0.4;
+
+function skillIn(part: Group | Result): unknown {
+  if ("kind" in part) return part.kind === "reply" ? undefined : part.skill;
+  return part.ok && part.meant.name === TOOL.skill && part.meant.args.name;
+}
+
+/** The latest loading of each skill, with its group. */
+function skillsIn({ shown, edits }: View, maxBytes: number): Held["skills"] {
+  const skills: Held["skills"] = new Map();
+  const names = new Set<unknown>();
+  let roomBytes = maxBytes * SKILL_SHARE;
+  const holders = shown.filter((group) => skillIn(group) || resultsOf(group).some(skillIn));
+  for (const group of holders.reverse()) {
+    for (const part of [group, ...resultsOf(group)].filter(skillIn)) {
+      const isStub = edits.hidden.has(part.id) || edits.replaced.has(part.id);
+      if (isStub || names.has(skillIn(part)) || ownBytes(part) > roomBytes) continue;
+      roomBytes -= ownBytes(part);
+      names.add(skillIn(part));
+      skills.set(part, group);
+    }
+  }
+  return skills;
 }
 
 /** A first prompt that is larger than `maxBytes` could never be sent, so it is not held on to. */
-export function heldIn({ shown, edits }: View, maxBytes: number): Held {
+export function heldIn(view: View, maxBytes: number): Held {
+  const { shown, edits } = view;
   const prompts = shown.filter(isPrompt);
   const turn = prompts.slice(
     Math.max(
@@ -21,14 +52,27 @@ export function heldIn({ shown, edits }: View, maxBytes: number): Held {
   const first = prompts.slice(0, 1).filter((prompt) => sizeOf(prompt).words <= maxBytes);
   const pinned = edits.pinned.size > 0 ? shown.filter(({ id }) => edits.pinned.has(id)) : [];
   const always = [...new Set([...pinned, ...first, ...turn.slice(0, 1), ...turn.slice(-1)])];
-  const others = [...shown.filter(({ kind }) => kind === "rules"), ...turn];
-  return { always, usually: others.filter((group) => !always.includes(group)) };
+  const skills = skillsIn(view, maxBytes);
+  const others = [...shown.filter(({ kind }) => kind === "rules"), ...skills.values(), ...turn];
+  return {
+    always,
+    usually: [...new Set(others)].filter((group) => !always.includes(group)),
+    skills,
+  };
 }
 
 /** What comes with a prompt can be masked, unless it is pinned. */
 export function heldBytes(groups: readonly Group[], { edits }: View): number {
   const sizes = groups.map((group) =>
     edits.pinned.has(group.id) ? bytesOf([group]) : sizeOf(group).words,
+  );
+  return sizes.reduce((sum, bytes) => sum + bytes, 0);
+}
+
+/** What the skills' instructions add to the words of their groups. */
+export function skillBytes({ skills }: Held): number {
+  const sizes = [...skills.keys()].map((part) =>
+    "kind" in part ? sizeOf(part).attached : ownBytes(part),
   );
   return sizes.reduce((sum, bytes) => sum + bytes, 0);
 }

@@ -43,6 +43,8 @@ export interface Situation extends Place {
   deferred: readonly string[];
   config: Config;
   startedAt: number;
+  /** The list of skills, or nothing. */
+  skills: string;
   charter?: Charter;
 }
 
@@ -83,6 +85,7 @@ export function buildInstructions(situation: Situation): string {
   if (mode !== MODE.chat) parts.push(TOOL_GROUND_RULES, describePlace(situation));
   const isWorking = mode === MODE.work && (!charter || toolNames.includes(TOOL.strReplace));
   if (isWorking) parts.push(readWorkingMethod(config.agent.systemPromptPath));
+  if (situation.skills) parts.push(situation.skills);
   if (charter?.paths) parts.push(`You may edit only: ${charter.paths.join(", ")}`);
   if (charter?.prompt) parts.push(charter.prompt);
   return parts.join("\n\n");

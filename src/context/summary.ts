@@ -1,7 +1,7 @@
 // The texts of a compaction: what a summary is made from, and what stands for the hidden groups.
 import { TOOL } from "../protocol/names.ts";
 import { listSome } from "../protocol/text.ts";
-import { endsOf, startOf } from "./excerpt.ts";
+import { endsOf, fairShare, startOf } from "./excerpt.ts";
 import { describeCall, resultsOf, weigh, type Group, type Result } from "./groups.ts";
 
 /** An excerpt shorter than this says nothing, so the oldest are left out instead. */
@@ -45,18 +45,6 @@ function passagesOf(group: Group, outputOf: (result: Result) => string): Passage
   return [...answer, ...steps].map((text) => ({ text }));
 }
 
-/** The largest size that all can be cut to, and together stay within the room. */
-function fairShare(sizes: readonly number[], roomBytes: number): number {
-  const ascending = [...sizes].sort((first, second) => first - second);
-  let left = roomBytes;
-  for (const [index, size] of ascending.entries()) {
-    const share = left / (ascending.length - index);
-    if (size > share) return Math.floor(share);
-    left -= size;
-  }
-  return Infinity;
-}
-
 function shortened(text: string, weight: number, share: number): string {
   return weight <= share
     ? text
@@ -68,12 +56,13 @@ export function summarySource(
   groups: readonly Group[],
   outputOf: (result: Result) => string,
   roomBytes: number,
+  closing = CLOSING,
 ): string {
   const passages = groups.flatMap((group) => passagesOf(group, outputOf));
   const earlier = passages
     .filter(({ isWhole }) => isWhole)
     .map(({ text }) => shortened(text, weigh(text), roomBytes / 2));
-  const left = roomBytes - weigh([earlier, CLOSING]);
+  const left = roomBytes - weigh([earlier, closing]);
   const most = Math.max(1, Math.floor(left / (MIN_EXCERPT_BYTES + FRAME_BYTES)));
   const steps = passages
     .filter(({ isWhole }) => !isWhole)
@@ -88,7 +77,7 @@ export function summarySource(
   return [
     ...earlier,
     ...taken.map(({ text, weight }) => shortened(text, weight, share)),
-    CLOSING,
+    closing,
   ].join("\n\n");
 }
 

@@ -14,6 +14,7 @@ import { extensionRoutes } from "./routes/extensions.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { instanceRoutes } from "./routes/instance.ts";
 import { wholeSessionRoutes } from "./routes/whole-sessions.ts";
+import { memoryRoutes } from "./routes/memory.ts";
 import { processRoutes } from "./routes/processes.ts";
 import { searchRoutes } from "./routes/search.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
@@ -29,6 +30,7 @@ const ROUTES = [
   ...setupRoutes,
   ...extensionRoutes,
   ...agentRoutes,
+  ...memoryRoutes,
   ...chatRoutes,
   ...sessionRoutes,
   ...searchRoutes,

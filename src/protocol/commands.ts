@@ -16,6 +16,7 @@ export const SLASH_COMMANDS = {
   processes: { summary: "Show the background commands" },
   board: { summary: "Show the team's board" },
   agents: { summary: "Show the sub-agents' definitions and runs" },
+  memory: { summary: "Show this project's facts and skills" },
   compact: { summary: "Compact the conversation now" },
   undo: { summary: "Undo the last turn" },
   redo: { summary: "Take back the last undo" },

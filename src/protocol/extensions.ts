@@ -98,6 +98,6 @@ export type ServerAction = Infer<typeof serverActionSchema>;
 
 /** The name and the rest of a text such as "/review src". */
 export function splitCommand(text: string): { name: string; argument: string } | undefined {
-  const [, name, argument = ""] = /^\/([\w.:-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
+  const [, name, argument = ""] = /^\/([\p{L}\p{M}\p{N}_.:-]+)(?:\s+([^]*))?$/u.exec(text) ?? [];
   return name === undefined ? undefined : { name, argument: argument.trim() };
 }

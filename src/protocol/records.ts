@@ -95,13 +95,15 @@ const wordsFields = {
   /** What its mentions stood for when it was sent. */
   context: optional(string()),
   media: optional(array(mediaSchema)),
+  /** The skill that it runs. Its instructions are in the context. */
+  skill: optional(string()),
 };
 const wordsSchema = object(wordsFields);
 /** What the user said, and what came with it. */
 export type Words = Infer<typeof wordsSchema>;
 
-export function wordsOf({ text, attachments, files, context, media }: Words): Words {
-  return { text, attachments, files, context, media };
+export function wordsOf({ text, attachments, files, context, media, skill }: Words): Words {
+  return { text, attachments, files, context, media, skill };
 }
 
 export const thinkingLevelSchema = oneOf(["off", "on", "low", "medium", "high"]);
@@ -165,7 +167,7 @@ const FIELDS = {
   steer: object({ promptSeq: integer(), round, ...wordsFields }),
   /** What br0agent itself tells the model. */
   note: object({
-    kind: oneOf(["rules", "changes", "repeating", "agents", "plugin"]),
+    kind: oneOf(["rules", "changes", "repeating", "agents", "plugin", "memory", "skills"]),
     text: string(),
     paths: array(string()),
   }),

@@ -37,7 +37,8 @@ function folderOf({ cwd }: JsonObject, { files }: ToolContext): string {
 
 function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   const { config, approval, approvalLevel, files } = context;
-  const usual: Verdict = ASKING_EFFECTS[approvalLevel].includes(tool.effect) ? "ask" : "allow";
+  const effect = tool.changes?.(args) ? "write" : tool.effect;
+  const usual: Verdict = ASKING_EFFECTS[approvalLevel].includes(effect) ? "ask" : "allow";
   if (usual === "allow" && !hasRules(config.permissions)) return;
   const subject = subjectOf(tool, args, context);
   if (!subject) return;

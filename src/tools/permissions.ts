@@ -24,6 +24,7 @@ const BOUND_BY = new Map<string, string[]>([
   [TOOL.backgroundStart, [TOOL.runCommand]],
   [TOOL.terminal, [TOOL.runCommand]],
   [TOOL.repl, [TOOL.runCommand]],
+  [TOOL.skillWrite, [TOOL.writeFile]],
   [TOOL.applyPatch, [TOOL.writeFile, TOOL.strReplace, TOOL.directoryOperate]],
 ]);
 

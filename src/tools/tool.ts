@@ -1,6 +1,7 @@
 // What a tool is, and what it is given.
 import type { Config } from "../config/config.ts";
 import type { Locations } from "../config/locations.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Budget } from "../context/budget.ts";
 import type { Conversation } from "../context/conversation.ts";
 import type { ApprovalLevel } from "../protocol/asks.ts";
@@ -34,6 +35,7 @@ export interface ToolContext {
   team(): Promise<TeamDesk>;
   config: Config;
   locations: Locations;
+  settings: Settings;
   sessions: SessionStore;
   snapshots: SnapshotStore;
   ownPorts: ReadonlySet<number>;
@@ -102,6 +104,8 @@ export interface Tool<Input = unknown> {
   /** For a read that must not run beside others. */
   runsAlone?: boolean;
   input: Schema<Input>;
+  /** For a read of which some calls change something, and so count as writes for approval. */
+  changes?(input: Input): boolean;
   /** The paths that it would touch, where they are not its `path` and `to`. */
   paths?(input: Input): string[];
   /** What rules are held against, where that is no plain command or path. Undefined is harmless. */

@@ -54,7 +54,7 @@ export class Completions {
   private async suggest(): Promise<void> {
     const { value, selectionStart: caret } = this.field;
     const asked = (this.asked = {});
-    const command = /^\/([\w.:-]*)$/.exec(value)?.[1];
+    const command = /^\/([\p{L}\p{M}\p{N}_.:-]*)$/u.exec(value)?.[1];
     if (command !== undefined) return this.suggestCommands(command.toLowerCase());
     const query = /(?:^|[\s(])@([^\s"]*)$/.exec(
       value.slice(Math.max(0, caret - SEARCHED_LENGTH), caret),
@@ -64,7 +64,7 @@ export class Completions {
     if (asked === this.asked) this.list.show(this.mentions(query, files));
   }
 
-  /** The page's own show at once. Those of plugins and servers are asked for once, and join them. */
+  /** The page's own show at once. Those of skills, plugins and servers are asked for once, and join them. */
   private async suggestCommands(typed: string): Promise<void> {
     this.list.show(this.commands(typed, this.added?.known ?? []));
     this.added ??= {

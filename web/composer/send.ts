@@ -47,7 +47,7 @@ async function post(
   if (sessionId === undefined) await enterNewSession(page, accepted.sessionId);
 }
 
-/** The server turns a plugin's command into a prompt. */
+/** The server turns a skill's or a plugin's command into a prompt. */
 async function isAddedCommand({ state }: Page, text: string): Promise<boolean> {
   const typed = splitCommand(text);
   if (!typed) return false;

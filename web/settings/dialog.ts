@@ -9,7 +9,7 @@ import { pageTab } from "./page-tab.ts";
 import { pluginsTab } from "./plugins-tab.ts";
 import { toolsTab } from "./tools-tab.ts";
 
-export function tabs(panes: [name: string, content: HTMLElement][]): HTMLElement[] {
+export function tabs(panes: [name: string, content: HTMLElement][], first = 0): HTMLElement[] {
   const panels = panes.map(([name, content]) =>
     el("div", { class: "pane", role: "tabpanel", "aria-label": name }, content),
   );
@@ -27,7 +27,7 @@ export function tabs(panes: [name: string, content: HTMLElement][]): HTMLElement
     const step = { ArrowRight: 1, ArrowLeft: panes.length - 1 }[key];
     if (step) select((buttons.findIndex((tab) => tab === target) + step) % panes.length);
   });
-  select(0);
+  select(first);
   return [list, ...panels];
 }
 

@@ -15,7 +15,7 @@ import { changingTurns, currentSession, type PageState } from "../state/page-sta
 import { bestMatches } from "../widgets/fuzzy.ts";
 import { showHelp } from "./help.ts";
 import { togglePanel } from "./panel.ts";
-import { openAgents, openSettings } from "./screens.ts";
+import { openAgents, openMemory, openSettings } from "./screens.ts";
 
 export interface Command {
   title: string;
@@ -75,6 +75,7 @@ const HANDLERS: Record<SlashName, Omit<Command, "title">> = {
   processes: onSession((page) => togglePanel(page, "processes")),
   board: onSession((page) => togglePanel(page, "board")),
   agents: { run: openAgents },
+  memory: { run: openMemory },
   compact: {
     obstacle: (state) =>
       needsSession(state) || (isBusy(state) && "Wait for the run to end, or stop it."),

@@ -21,3 +21,7 @@ export const openSettings = fetched(
   async () => (await import("../settings/dialog.ts")).openSettings,
 );
 export const openAgents = fetched(async () => (await import("../agents/screen.ts")).openAgents);
+export const openMemory = fetched(async () => (await import("../memory/screen.ts")).openMemory);
+export const openProposals = fetched(
+  async () => (await import("../memory/screen.ts")).openProposals,
+);

@@ -1,23 +1,9 @@
-import type { Seat } from "../../agent/extensions.ts";
-import { realFolder } from "../../config/folders.ts";
 import type { ServerManager } from "../../integrations/mcp/manager.ts";
 import type { PluginManager } from "../../integrations/plugins/manager.ts";
 import { pluginActionSchema, serverActionSchema } from "../../protocol/extensions.ts";
-import { nonBlank, object, optional } from "../../protocol/schema.ts";
+import { nonBlank, object } from "../../protocol/schema.ts";
 import { route, type ServerContext } from "../route.ts";
-
-const placeFields = { sessionId: optional(nonBlank()), folder: optional(nonBlank()) };
-
-interface Place {
-  sessionId?: string;
-  folder?: string;
-}
-
-async function seatOf({ sessionId, folder }: Place, { app, launch }: ServerContext): Promise<Seat> {
-  if (sessionId !== undefined) return (await app.sessions.open(sessionId)).state;
-  const { homes } = app.settings.locations;
-  return { primary: realFolder(folder ?? (launch.folder || homes.data), homes) };
-}
+import { placeFields, seatOf, type Place } from "../seat.ts";
 
 async function servers(place: Place, context: ServerContext): Promise<ServerManager> {
   const { ServerManager } = await import("../../integrations/mcp/manager.ts");

@@ -22,6 +22,8 @@ export interface FileScope {
   primary: string;
   /** Readable wherever it is, and never writable. */
   userRulesFile: string;
+  /** What comes with one of the user's skills is readable too. */
+  isOfUsersSkill(file: string): boolean;
   /** br0agent's own settings and sessions, which need approval even inside a session's folder. */
   ownFiles: readonly string[];
   /** The hash of each file as the model last saw it. */
@@ -116,7 +118,8 @@ export class ProjectFiles {
   /** The real path and kind of something that exists and may be read. */
   forReading(path: string): { file: string; stats: Stats } {
     const file = this.resolved(path);
-    if (!this.folderOf(file) && file !== this.scope.userRulesFile) {
+    const { scope } = this;
+    if (!this.folderOf(file) && file !== scope.userRulesFile && !scope.isOfUsersSkill(file)) {
       this.approval.need(`reading outside the session's folders (${file})`);
     }
     const stats = paths.statIfPresent(file);

@@ -6,6 +6,7 @@ import { editContext } from "../../context/actions.ts";
 import { button, el, icon, quietButton, singleClick, type Component } from "../../dom.ts";
 import { markdownView } from "../../markdown/view.ts";
 import { openPanel } from "../../shell/panel.ts";
+import { openMemory } from "../../shell/screens.ts";
 import type { Row } from "../model.ts";
 import { step, type RowContext } from "./row.ts";
 
@@ -22,6 +23,8 @@ const NOTE_LABELS = {
   repeating: "Warned the model that it is repeating itself",
   plugin: "Gave the model a note from the plugin",
   agents: "Gave the model the reports of sub-agents that ended earlier",
+  memory: "Recalled from the project's memory",
+  skills: "Told the model of the skills",
 };
 
 function takeBack(seq: number, { page }: RowContext): Component<unknown> {
@@ -121,6 +124,11 @@ export function noteRow({ key, record }: Row<"note">, context: RowContext): Comp
     el("code", {}, el("bdi", {}, record.paths.join(", "))),
   );
   line.setState(record.kind === "repeating" ? "warning" : "comment");
-  line.body.append(el("p", { class: "reasoning" }, record.text));
-  return { element: line.element, update: (row) => void line.show(row, false) };
+  const isMemory = record.kind === "memory";
+  const words = isMemory ? record.text.slice(record.text.indexOf("\n") + 1) : record.text;
+  line.body.append(el("p", { class: "reasoning" }, words));
+  if (isMemory) {
+    line.body.append(button("Edit the memory", () => openMemory(context.page), { class: "link" }));
+  }
+  return { element: line.element, update: (row) => void line.show(row, isMemory) };
 }

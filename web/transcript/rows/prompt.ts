@@ -13,7 +13,7 @@ const FOLDED_LENGTH = 1500;
 const EXTENTS = { whole: "", start: "cut short", name: "binary, so only named" };
 
 function chipsOf(
-  { attachments = [], files = [] }: Row<"prompt">["prompt"],
+  { attachments = [], files = [], skill }: Row<"prompt">["prompt"],
   sessionId: string,
 ): HTMLElement[] {
   const fileLabels = files.map(({ path, extent }) => [
@@ -21,7 +21,14 @@ function chipsOf(
     el("span", { class: "title" }, path),
     el("span", { class: "meta" }, EXTENTS[extent]),
   ]);
-  const labels = [...attachments.map((one) => attachmentLabel(sessionId, one)), ...fileLabels];
+  const skillLabels = skill
+    ? [[icon("thought"), el("span", { class: "title" }, `Skill ${skill}`)]]
+    : [];
+  const labels = [
+    ...skillLabels,
+    ...attachments.map((one) => attachmentLabel(sessionId, one)),
+    ...fileLabels,
+  ];
   return labels.map((label) => el("li", { class: "chip" }, ...label));
 }
 
