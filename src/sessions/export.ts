@@ -8,6 +8,9 @@ export const ARCHIVE_FORMAT = "br0agent-archive";
 export const ARCHIVE_VERSION = 1;
 export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
 
+/** What these say is read afresh from the files of the machine that the session is on. */
+const LOCAL_NOTES = ["rules", "memory", "skills"];
+
 /**
  * What of a record has meaning on another machine. It is applied on the way out and again on the
  * way in, since an archive may have been written by anyone.
@@ -22,7 +25,7 @@ export function portable(record: LogRecord): LogRecord | undefined {
     case "window":
       return undefined;
     case "note":
-      return record.kind === "rules" ? undefined : record;
+      return LOCAL_NOTES.includes(record.kind) ? undefined : record;
     case "usage":
       return { ...record, estimate: undefined };
     case "done":

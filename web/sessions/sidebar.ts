@@ -12,7 +12,7 @@ import {
   type Component,
 } from "../dom.ts";
 import type { Page } from "../page.ts";
-import { openAgents, openSettings } from "../shell/screens.ts";
+import { openAgents, openMemory, openSettings } from "../shell/screens.ts";
 import type { PageState } from "../state/page-state.ts";
 import { menuButton } from "../widgets/menu.ts";
 import { clearAll, importArchive, sessionMenu } from "./actions.ts";
@@ -158,6 +158,7 @@ export function sidebar(page: Page): Component<PageState> {
     { class: "bottom" },
     settings,
     quietButton("fork", "Agents", () => openAgents(page)),
+    quietButton("thought", "Memory", () => openMemory(page)),
   );
   const element = el("nav", { "aria-label": "Sessions" }, top, list.element, bottom);
   search.addEventListener("input", () => page.change());

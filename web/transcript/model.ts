@@ -25,7 +25,7 @@ interface Rows {
   token: { text: string };
   reason: { text: string; durationMs?: number };
   tool: { call: LogRecord<"tool_call">; liveOutput: string; result?: LogRecord<"tool_result"> };
-  notice: { text: string };
+  notice: { text: string; code: string };
   error: { error: Entry<"error">; modelKey?: string };
   reversal: { record: LogRecord<"restore" | "rewind"> };
   ending: { promptSeq: number; reason: StopReason; run?: Run; durationMs?: number; answer: string };
@@ -166,7 +166,7 @@ class Builder {
         this.next.tasks = event.tasks;
         return;
       case "notice":
-        return this.add({ ...ids, kind: "notice", text: event.text });
+        return this.add({ ...ids, kind: "notice", text: event.text, code: event.code });
       case "error":
         return this.add({
           ...ids,

@@ -1,11 +1,12 @@
 // One small component for each kind of row.
-import { el, icon, setText, whenChanged, type Component } from "../../dom.ts";
+import { el, whenChanged, type Component } from "../../dom.ts";
 import { markdownView } from "../../markdown/view.ts";
 import type { Item } from "../items.ts";
 import type { Row } from "../model.ts";
 import { dividerRow, editRow, noteRow } from "./context.ts";
 import { endingRow } from "./ending.ts";
 import { errorRow } from "./error.ts";
+import { noticeRow } from "./notice.ts";
 import { promptRow } from "./prompt.ts";
 import { readsRow } from "./reads.ts";
 import { reasoningRow } from "./reasoning.ts";
@@ -26,14 +27,6 @@ function answerRow({ page }: RowContext): Component<Row<"token">> {
   };
 }
 
-function noticeRow(): Component<Row<"notice">> {
-  const words = el("p");
-  return {
-    element: el("div", { class: "callout" }, icon("warning"), words),
-    update: ({ text }) => setText(words, text),
-  };
-}
-
 /** A key belongs to one kind of row for good, so a component only ever gets its own kind. */
 export function createRow(item: Item, context: RowContext): Component<Item> {
   switch (item.kind) {
@@ -48,7 +41,7 @@ export function createRow(item: Item, context: RowContext): Component<Item> {
     case "tool":
       return toolRow(item, context);
     case "notice":
-      return noticeRow();
+      return noticeRow(item, context);
     case "divider":
       return dividerRow(item, context);
     case "results":
