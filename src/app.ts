@@ -29,7 +29,7 @@ import { isInTeam } from "./sessions/state.ts";
 import type { SessionStore } from "./sessions/store.ts";
 import type { Timeline } from "./sessions/timeline.ts";
 import type { SnapshotStore } from "./snapshots/store.ts";
-import { createServices, type AppOptions } from "./wiring.ts";
+import { createServices, watchedServices, type AppOptions } from "./wiring.ts";
 import {
   requireChat,
   settingsEntry,
@@ -91,6 +91,7 @@ export class App {
 
   static async open(options: AppOptions): Promise<App> {
     const app = new App(options);
+    await app.services.telemetry.start(options.environment);
     await app.snapshots.journal.finishTornWrites();
     await app.recoverSnapshots();
     return app;
@@ -178,6 +179,8 @@ export class App {
     }
     requireFolder(primary);
     await this.recoverSnapshots();
+    const { conversation } = await this.runnerOf(session).projections();
+    this.services.telemetry.recall(session, conversation.openCalls);
     if (!charter) return this.runnerOf(session).answer(answer);
     if (!asker) openAsk({ session }, answer.askId);
     await (await this.services.teamOf(session)).answer(session.id, answer);
@@ -208,6 +211,7 @@ export class App {
     await this.stop(session);
     await this.removeAgents(session.state.agents);
     await this.sessions.remove(session);
+    await this.services.telemetry.forget(session.id);
     await endCommands(session.id);
     await this.releaseServers(session.id);
     this.snapshots.manifests.removeSession(session.id);
@@ -218,6 +222,7 @@ export class App {
       const child = await this.sessions.open(id);
       await this.stop(child);
       await this.sessions.remove(child);
+      await this.services.telemetry.forget(id);
     }
   }
 
@@ -298,7 +303,9 @@ export class App {
     const stopped = Promise.all(sessions.map((session) => this.stop(session)));
     if (this.extensions.isLoaded) await (await this.extensions()).servers.close();
     const owners = isAlone ? [undefined] : sessions.map(({ id }) => id);
-    await Promise.all([stopped, ...owners.map(endCommands)]);
+    await Promise.all([stopped, ...owners.map(endCommands)]).finally(() =>
+      this.services.telemetry.close(),
+    );
   }
 
   /** A sub-agent's runs are started through its team. */
@@ -329,7 +336,7 @@ export class App {
     }
     const known = this.runners.get(session);
     if (known) return known;
-    const runner = new Runner(this.services, session);
+    const runner = new Runner(watchedServices(this.services, session), session);
     this.runners.set(session, runner);
     session.removed.addEventListener("abort", () => this.runners.delete(session));
     return runner;

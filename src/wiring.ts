@@ -11,8 +11,12 @@ import type { Extensions } from "./integrations/extensions.ts";
 import { lazy, type Lazy } from "./platform/async.ts";
 import { WriteJournal } from "./platform/write-journal.ts";
 import { ModelClient } from "./providers/client.ts";
+import type { Session } from "./sessions/session.ts";
 import { SessionStore } from "./sessions/store.ts";
 import { SnapshotStore } from "./snapshots/store.ts";
+import { Telemetry } from "./telemetry/telemetry.ts";
+import { withoutPersonalData } from "./tools/personal-data.ts";
+import { redactOutput } from "./tools/redaction.ts";
 
 export interface AppOptions extends Pick<Services, "approvesAll" | "hasUser" | "hasPage"> {
   files: NamedFiles;
@@ -24,6 +28,19 @@ export interface AppOptions extends Pick<Services, "approvesAll" | "hasUser" | "
 /** These need the services themselves, so the app makes them. */
 interface LateParts extends Pick<Services, "teamOf"> {
   extensions: Lazy<Extensions>;
+}
+
+function createTelemetry(settings: Settings): Telemetry {
+  return new Telemetry(settings, (text, folder) => {
+    const withoutKeys = redactOutput(text, settings.credentials.secrets());
+    return withoutPersonalData(withoutKeys, settings.config(folder).personalData);
+  });
+}
+
+/** For one session's runner. A request may carry a parent's id, so only its client can say whose it is. */
+export function watchedServices(services: Services, session: Session): Services {
+  const observer = services.telemetry.watch(session);
+  return observer ? { ...services, client: services.client.observedBy(observer) } : services;
 }
 
 export function createServices(options: AppOptions, { extensions, teamOf }: LateParts): Services {
@@ -40,6 +57,7 @@ export function createServices(options: AppOptions, { extensions, teamOf }: Late
     ),
     snapshots,
     sessions: new SessionStore(sessions.dir),
+    telemetry: createTelemetry(settings),
     turns: new OpenTurns(snapshots),
     reservations: new Reservations(),
     reviews: new ReviewQueue(),

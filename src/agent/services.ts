@@ -8,6 +8,7 @@ import type { ModelRequest } from "../providers/provider.ts";
 import type { Session } from "../sessions/session.ts";
 import type { SessionStore } from "../sessions/store.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
+import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { CodeIntelligence } from "../tools/code-intelligence.ts";
 import type { Jobs } from "../tools/commands/jobs.ts";
 import type { ExtensionHost } from "./extensions.ts";
@@ -25,6 +26,7 @@ export interface Services {
   client: ModelClient;
   snapshots: SnapshotStore;
   sessions: SessionStore;
+  telemetry: Telemetry;
   turns: OpenTurns;
   reservations: Reservations;
   reviews: ReviewQueue;

@@ -25,6 +25,7 @@ import { AppError, toAppError } from "../protocol/errors.ts";
 import { ModelClient } from "../providers/client.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
 import { checkProfile, type Finding } from "./doctor-models.ts";
+import { checkJournal, checkTraces } from "./doctor-telemetry.ts";
 import { forTerminal } from "./terminal.ts";
 
 const MARKS = { ok: "ok  ", note: "note", fault: "FAIL" };
@@ -132,7 +133,7 @@ export async function doctor(args: Arguments): Promise<number> {
     }
     faults += findings.filter(([level]) => level === "fault").length;
   }
-  print([...settings, ...checkPrograms(config)]);
+  print([...settings, ...checkPrograms(config), ...checkTraces(process.env)]);
   // One at a time, since two on one local engine would each make it load the other's model.
   for (const profile of chosenFrom(profiles, args.flags.get("--model"))) {
     const findings = await checkProfile(profile, client);
@@ -140,5 +141,6 @@ export async function doctor(args: Arguments): Promise<number> {
     const isSpare = isShipped(profile) && profiles.length > 1;
     print(findings.map(([level, text]) => [isSpare && level === "fault" ? "note" : level, text]));
   }
+  print(checkJournal(locations.homes.data));
   return faults > 0 ? 1 : 0;
 }

@@ -62,6 +62,21 @@ export interface TimedReply extends Reply {
   durationMs: number;
 }
 
+/** One try at a request. It has a reply, or else an error. */
+export interface Attempt {
+  startedAt: number;
+  reply?: TimedReply;
+  error?: unknown;
+  isCancelled: boolean;
+}
+
+/** Is told of a request as it is made, and gives what to call after each attempt at it. */
+export type RequestObserver = (request: ModelRequest) => (attempt: Attempt) => void;
+
+interface Asking extends AskOptions {
+  onAttempt?: (attempt: Attempt) => void;
+}
+
 function backoffMs(attempt: number): number {
   const jitter = 1 + Math.random() / 4;
   return Math.round(Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS) * jitter);
@@ -91,13 +106,23 @@ async function getReply(
 }
 
 export class ModelClient {
-  private readonly llamaAddresses = new Set<string>();
-  private readonly turnstiles = new Map<string, Turnstile>();
+  private llamaAddresses = new Set<string>();
+  private turnstiles = new Map<string, Turnstile>();
+  private observer: RequestObserver | undefined;
 
   constructor(
     readonly credentials: Credentials,
     private readonly pluginProvider?: (format: string) => Promise<Provider | undefined>,
   ) {}
+
+  /** A client that shares this one's limits, and what it has learned. */
+  observedBy(observer: RequestObserver): ModelClient {
+    const client = new ModelClient(this.credentials, this.pluginProvider);
+    client.llamaAddresses = this.llamaAddresses;
+    client.turnstiles = this.turnstiles;
+    client.observer = observer;
+    return client;
+  }
 
   /** By its preset, or because it has answered as llama.cpp. */
   reportsProgress(profile: Profile): boolean {
@@ -119,9 +144,10 @@ export class ModelClient {
   /** After a cancel it resolves with whatever had arrived. */
   async ask(request: ModelRequest, options: AskOptions): Promise<TimedReply> {
     const { attempts, signal } = options;
+    const asking = { ...options, onAttempt: this.observer?.(request) };
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.onceLoaded(request, options);
+        return await this.onceLoaded(request, asking);
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
         const failure = this.failureOf(error, request.profile);
@@ -134,7 +160,7 @@ export class ModelClient {
   }
 
   /** An engine may take as long to load its model as it may be silent. */
-  private async onceLoaded(request: ModelRequest, options: AskOptions): Promise<TimedReply> {
+  private async onceLoaded(request: ModelRequest, options: Asking): Promise<TimedReply> {
     const { profile } = request;
     const giveUpAt = Date.now() + profile.timeoutMs;
     for (let isFirst = true; ; isFirst = false) {
@@ -152,12 +178,22 @@ export class ModelClient {
     }
   }
 
-  private async inTurn(request: ModelRequest, options: AskOptions): Promise<TimedReply> {
+  private async inTurn(request: ModelRequest, options: Asking): Promise<TimedReply> {
     const { modelKey, maxConcurrent = Infinity } = request.profile;
     const turnstile = this.turnstiles.get(modelKey) ?? new Turnstile();
     this.turnstiles.set(modelKey, turnstile);
     const leave = await turnstile.enter(maxConcurrent, options.signal);
-    return this.attempt(request, options).finally(leave);
+    const startedAt = Date.now();
+    // After a cancel, nothing is sent.
+    const onAttempt = options.signal.aborted ? undefined : options.onAttempt;
+    try {
+      const reply = await this.attempt(request, options).finally(leave);
+      onAttempt?.({ startedAt, reply, isCancelled: options.signal.aborted });
+      return reply;
+    } catch (error) {
+      onAttempt?.({ startedAt, error, isCancelled: false });
+      throw error;
+    }
   }
 
   private async attempt(request: ModelRequest, options: AskOptions): Promise<TimedReply> {

@@ -22,6 +22,8 @@ export class Session {
   readonly feed = new Feed();
   readonly log: SessionLog;
   state: SessionState;
+  /** Hears what happens here and now: nothing that is read, copied, imported or repaired. */
+  onAppend: ((record: LogRecord) => void) | undefined;
   private readonly trace: Trace;
   private readonly projections: Projection[] = [];
   /** Reading on and taking the lock both move the log's offset, so they take turns. */
@@ -115,9 +117,9 @@ export class Session {
   /** Stores the entries, and only then announces them. Gives the seq of the first. */
   append(...entries: Entry[]): number {
     const firstSeq = this.state.lastSeq + 1;
-    const at = Date.now();
-    const records = entries.map((entry, index) => ({ seq: firstSeq + index, at, ...entry }));
+    const records = this.numbered(entries);
     this.appendRecords(records);
+    for (const record of records) this.onAppend?.(record);
     return firstSeq;
   }
 
@@ -176,7 +178,12 @@ export class Session {
 
   private repair(): void {
     const repairs = repairsFor(this.state);
-    if (repairs.length > 0) this.append(...repairs);
+    if (repairs.length > 0) this.appendRecords(this.numbered(repairs));
+  }
+
+  private numbered(entries: Entry[]): LogRecord[] {
+    const at = Date.now();
+    return entries.map((entry, index) => ({ seq: this.state.lastSeq + 1 + index, at, ...entry }));
   }
 
   private release(): void {
