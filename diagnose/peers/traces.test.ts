@@ -151,7 +151,7 @@ test("a run's spans pass the official checks, and spoiled ones do not", async (t
     "m",
     "m",
     "m:aside",
-    "m:server_error",
+    "m:backend_error",
     "read_file",
     "run_command:exit_code",
     "unknown:unknown_tool",

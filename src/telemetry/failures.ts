@@ -11,11 +11,14 @@ export interface Failure {
   message: string;
 }
 
+const UNEXPLAINED: Failure = { kind: "other", message: "" };
+
 const STOPPED = /^(Not run: the user stopped the run|Stopped by the user)\.$/;
 /** A tool that runs a program says so after whatever that printed. */
-const STOPPED_AT_END = /(^|\n)\[(Stopped by the user|Job \S+: stopped).*$/;
+const STOPPED_AT_END =
+  /(^|\n)\[(Stopped by the user|Job \S+: (stopped|ended by SIG(TERM|KILL))).*$/;
 
-/** What the pipeline says of any tool. The match is all that is kept. */
+/** Our own words, in the output of any tool. The match is all that is kept. */
 const REFUSALS: [kind: string, pattern: RegExp][] = [
   ["unknown_tool", /^(There is no tool|No tool) "[^"\n]{0,80}"/],
   ["unavailable", /^\S+ is (not available in \w+ mode|not among this agent's tools|turned off)/],
@@ -25,6 +28,8 @@ const REFUSALS: [kind: string, pattern: RegExp][] = [
   ["denied", /^Denied by the user's permission rules/],
   ["denied", /^Denied: .{1,200}? needs the user's approval/],
   ["denied", /^Not run: this would end every Node process/],
+  ["unreachable", /(?<=^http\S+ )could not be fetched/],
+  ["timeout", /(?<=(^|\n)\[)Timed out after [\d.]+ \w+(?=\..*$)/],
 ];
 
 /** For a tool whose failure begins with a sentence of ours. */
@@ -34,7 +39,6 @@ const SENTENCES: [kind: string, pattern: RegExp][] = [
   ["stale_file", /has changed since you last read it|was changed by another program/],
   ["outside_folders", /is outside the session's folders/],
   ["not_found", /does not exist/],
-  ["timeout", /did not answer in time|gave no picture within/],
 ];
 
 /** Any other tool may begin with what a file, a page or a program said. */
@@ -89,11 +93,11 @@ function fromRefusal({ output }: Result): Failure | undefined {
 }
 
 function fromSentence({ output, details }: Result, name: string): Failure {
+  if (!SPEAK_FOR_THEMSELVES.includes(name) || details?.isReworded) return UNEXPLAINED;
   const [line = ""] = output.split("\n", 1);
   const sentence = name === TOOL.applyPatch ? line.replace(QUOTED, "…") : line;
   const [kind = "other"] = SENTENCES.find(([, pattern]) => pattern.test(sentence)) ?? [];
-  const isOurs = SPEAK_FOR_THEMSELVES.includes(name) && !details?.isReworded;
-  return { kind, message: isOurs ? sentence.replace(/ The closest text.*/, "") : "" };
+  return { kind, message: sentence.replace(/ The closest text.*/, "") };
 }
 
 /** Undefined for a call that worked, was stopped, or was never tried. */
@@ -103,7 +107,7 @@ export function failureOf(
   state: SessionState,
 ): Failure | undefined {
   if (result.ok || !wasTried(result) || wasStopped(result)) return undefined;
-  if (state.charter?.isRemote) return { kind: "other", message: "" };
+  if (state.charter?.isRemote) return UNEXPLAINED;
   return fromDetails(result) ?? fromRefusal(result) ?? fromSentence(result, (call ?? result).name);
 }
 
