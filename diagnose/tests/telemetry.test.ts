@@ -7,6 +7,7 @@ import { chooseDestination } from "../../src/telemetry/destination.ts";
 import { Exporter } from "../../src/telemetry/exporter.ts";
 import { idsUnder } from "../../src/telemetry/otlp.ts";
 import { prepare, startApp } from "../harness/app.ts";
+import { mockServer } from "../harness/mcp.ts";
 import { startSite } from "../harness/site.ts";
 import { calling, use } from "../harness/team.ts";
 import { gate, ROOT, test, until, type Scope } from "../harness/test.ts";
@@ -37,8 +38,13 @@ async function startCollector(scope: Scope) {
 test("failed calls are journalled without keys or contents, summed up, and forgotten", async (t) => {
   const apiKey = "key-of-the-profile-1234";
   const files = { "a.txt": "CONTENT of the file\n" };
+  const mcpServers = { mock: mockServer(t).entry };
   const permissions = { directory_operate: "ask" };
-  const app = await startApp(t, { files, profile: { apiKey }, config: { permissions } });
+  const app = await startApp(t, {
+    files,
+    profile: { apiKey },
+    config: { permissions, mcpServers },
+  });
   const { sandbox, model } = app;
   const patch =
     "*** Begin Patch\n*** Update File: a.txt\n@@\n-CONTENT of none\n+new\n*** End Patch";
@@ -51,6 +57,7 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
     use("use_tool", { name: "apply_patch", arguments: { patch } }),
     use("read_file", { offset: 1 }),
     use("teleport"),
+    use("mcp__mock__die"),
     use("repl", { code: "throw new Error('CONTENT does not exist')" }),
   ];
   await app.runCalls(calls, { sessionId });
@@ -79,22 +86,22 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
       ["apply_patch", "no_match", undefined],
       ["read_file", "bad_arguments", undefined],
       ["unknown", "unknown_tool", undefined],
+      ["mcp__mock__die", "server_failed", undefined],
       ["repl", "other", undefined],
       ["directory_operate", "denied", "a.txt"],
       ["read_file", "not_found", "other.txt"],
     ],
   );
   assert.ok(entries.every(({ version, model: id }) => version === 1 && id === "m"));
-  assert.doesNotMatch(linesOf(sandbox).join(), /CONTENT|key-of-the/);
+  assert.doesNotMatch(linesOf(sandbox).join(), /CONTENT|cheese|key-of-the/);
   if (process.platform !== "win32") assert.equal(fs.statSync(journalOf(sandbox)).mode & 0o077, 0);
 
   fs.appendFileSync(journalOf(sandbox), `{"version":1,"sessionId":"${sessionId}","target":"torn`);
   model.script.push(say("No tools for me."));
   const { stdout } = await sandbox.run(["doctor"]);
-  t.note(stdout);
   assert.match(
     stdout,
-    /note {2}9 tool calls failed since .*\n +By tool: read_file 3, .*\n +By model: m 9\n/,
+    /note {2}10 tool calls failed since .*\n +By tool: read_file 3, .*\n +By model: m 10\n/,
   );
   assert.match(stdout, /2 × read_file, not_found, on m\. Latest: .* other\.txt does not exist/);
 

@@ -15,8 +15,7 @@ const UNEXPLAINED: Failure = { kind: "other", message: "" };
 
 const STOPPED = /^(Not run: the user stopped the run|Stopped by the user)\.$/;
 /** A tool that runs a program says so after whatever that printed. */
-const STOPPED_AT_END =
-  /(^|\n)\[(Stopped by the user|Job \S+: (stopped|ended by SIG(TERM|KILL))).*$/;
+const STOPPED_AT_END = /(^|\n)\[(Stopped by the user|Job \S+: stopped).*$/;
 
 /** Our own words, in the output of any tool. The match is all that is kept. */
 const REFUSALS: [kind: string, pattern: RegExp][] = [
@@ -28,6 +27,8 @@ const REFUSALS: [kind: string, pattern: RegExp][] = [
   ["denied", /^Denied by the user's permission rules/],
   ["denied", /^Denied: .{1,200}? needs the user's approval/],
   ["denied", /^Not run: this would end every Node process/],
+  ["timeout", /^The MCP server "[^"\n]+" failed: it did not answer within [\d.]+ \w+/],
+  ["server_failed", /^The MCP server "[^"\n]+" failed/],
   ["unreachable", /(?<=^http\S+ )could not be fetched/],
   ["timeout", /(?<=(^|\n)\[)Timed out after [\d.]+ \w+(?=\..*$)/],
 ];
