@@ -59,6 +59,10 @@ const SPEAK_FOR_THEMSELVES: readonly string[] = [
   TOOL.useTool,
   TOOL.agentSpawn,
   TOOL.reserveFiles,
+  TOOL.memory,
+  TOOL.skillWrite,
+  TOOL.sessionSearch,
+  TOOL.artifact,
 ];
 
 /** A patch's lines are quoted in its refusal. */

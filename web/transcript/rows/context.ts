@@ -127,8 +127,9 @@ export function noteRow({ key, record }: Row<"note">, context: RowContext): Comp
   const isMemory = record.kind === "memory";
   const words = isMemory ? record.text.slice(record.text.indexOf("\n") + 1) : record.text;
   line.body.append(el("p", { class: "reasoning" }, words));
+  const edit = button("Edit the memory", () => openMemory(context.page), { class: "link" });
   if (isMemory) {
-    line.body.append(button("Edit the memory", () => openMemory(context.page), { class: "link" }));
+    line.body.append(el("p", {}, edit));
   }
   return { element: line.element, update: (row) => void line.show(row, isMemory) };
 }
