@@ -9,6 +9,7 @@ const send = (message) =>
 const text = (words) => ({ content: [{ type: "text", text: words }] });
 const never = () => new Promise(() => {});
 const PAGE_SIZE = 40;
+const DEEP = "[".repeat(100_000) + "]".repeat(100_000);
 const answers = new Map();
 
 function pour(piece) {
@@ -23,6 +24,14 @@ const tools = {
   write: ({ path, content }) => (fs.writeFileSync(path, content), text("Written.")),
   give: ({ result }) => result,
   hang: never,
+  raw({ line }, _meta, id) {
+    process.stdout.write(`${line.replaceAll("ID", id).replace("DEEP", DEEP)}\n`);
+    return never();
+  },
+  table: () => ({
+    content: Array.from({ length: 5000 }, () => ({ type: "text", text: "row" })),
+    structuredContent: { rows: Array(100_000).fill("a b c d e f") },
+  }),
   die() {
     console.error("Error: out of cheese");
     process.exit(3);
@@ -45,6 +54,10 @@ const tools = {
   async form(params) {
     send({ id: "form", method: "elicitation/create", params });
     return text(JSON.stringify(await new Promise((resolve) => answers.set("form", resolve))));
+  },
+  async twice(params) {
+    const results = [await tools.form(params), await tools.form(params)];
+    return { content: results.flatMap(({ content }) => content) };
   },
 };
 
@@ -75,7 +88,7 @@ const methods = {
     const hasMore = end < all.length || temperament === "circular";
     return { tools: all.slice(Number(cursor), end), nextCursor: hasMore ? String(end) : undefined };
   },
-  "tools/call": ({ name, arguments: args, _meta }) => tools[name](args, _meta),
+  "tools/call": ({ name, arguments: args, _meta }, id) => tools[name](args, _meta, id),
   "prompts/list": () => ({
     prompts: [
       {
@@ -105,5 +118,5 @@ createInterface({ input: process.stdin }).on("line", (line) => {
   if (!methods[method]) {
     return void send({ id, error: { code: -32601, message: "Method not found" } });
   }
-  void Promise.resolve(methods[method](params)).then((answer) => send({ id, result: answer }));
+  void Promise.resolve(methods[method](params, id)).then((answer) => send({ id, result: answer }));
 });

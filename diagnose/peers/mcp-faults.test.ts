@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import type { ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { assertFailed, startApp } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
-import { mockServer, noticesOf } from "../harness/mcp.ts";
+import { answering, mockServer, noticesOf } from "../harness/mcp.ts";
 import { redirectTo, serving, startSite } from "../harness/site.ts";
 import { POSIX_ONLY, test, until } from "../harness/test.ts";
 import { callTool, say } from "../model/replies.ts";
@@ -64,6 +65,90 @@ test("garbage and floods end the server with one error, and the next call starts
   await until(() => server.running().length === 1);
 });
 
+test("odd answers are read or refused, and none ends br0agent", async (t) => {
+  const app = await startWith(t, { mock: mockServer(t).entry });
+  const fine = '{"id":ID,"result":{"content":[{"type":"text","text":"Fine."}]}}';
+  const cases = [
+    [`[${fine}]`, /^Fine\.$/],
+    [`{"method":"ping","id":DEEP}\n${fine}`, /^Fine\.$/],
+    ['{"id":ID,"error":"no such table"}', /"mock" failed: no such table\.$/],
+    [
+      '{"id":ID,"error":{"code":{"valueOf":1},"message":{"toString":1}}}',
+      /"mock" failed: .*toString/,
+    ],
+    ['{"id":ID,"result":{"structuredContent":{"a":DEEP}}}', /"mock" failed: .*nested too deeply/],
+    ['{"id":ID,"result":{"resultType":"input_required","requestState":DEEP}}', /nested too deeply/],
+  ] as const;
+  const results = await app.runCalls(
+    cases.map(([line]) => ({ name: "mcp__mock__raw", args: { line } })),
+  );
+  for (const [index, [, pattern]] of cases.entries()) assert.match(results[index].output, pattern);
+  assert.match((await app.tool("mcp__mock__table", {})).output, /^row\nrow/);
+});
+
+test("a form that is asked twice is answered twice, and Stop ends the call that waits on one", async (t) => {
+  const server = mockServer(t);
+  const app = await startWith(t, { mock: server.entry });
+  const args = { message: "Delete the next?", requestedSchema: { properties: {} } };
+  app.model.script.push(callTool("mcp__mock__form", args));
+  const stopped = await app.begin();
+  await stopped.stream.next("ask");
+  await app.cancel(stopped.sessionId);
+  await until(() => server.received("notifications/cancelled").length === 1);
+
+  const { results } = await answering(app, { name: "mcp__mock__twice", args }, [
+    "Accept",
+    "Decline",
+  ]);
+  assert.equal(results[0].output, '{"action":"accept","content":{}}\n{"action":"decline"}');
+});
+
+test("over HTTP, answered streams are closed, lost news is made up for, and a flood is ended", async (t) => {
+  const floods = { pings: '{"id":1,"method":"ping"}', logs: '{"method":"notifications/message"}' };
+  const tools = ["linger", ...Object.keys(floods)];
+  const subscriptions: ServerResponse[] = [];
+  let lingering = 0;
+  async function answer(request, response) {
+    const { id, method, params } = JSON.parse(await text(request));
+    if (!method) return response.writeHead(202).end();
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    const event = (result) => `data: ${JSON.stringify({ id, result })}\n\n`;
+    if (method === "subscriptions/listen") return subscriptions.push(response);
+    if (method === "tools/list") {
+      return response.end(event({ tools: tools.map((name) => ({ name })) }));
+    }
+    if (method === "server/discover") {
+      const capabilities = { tools: { listChanged: true } };
+      return response.end(event({ supportedVersions: ["2026-07-28"], capabilities }));
+    }
+    const flood = floods[params.name];
+    const pour = () =>
+      response.destroyed || response.write(`data: ${flood}\n\n`.repeat(1000), pour);
+    if (flood) return pour();
+    lingering++;
+    return response.on("close", () => lingering--).write(event({ content: [] }));
+  }
+  // br0agent hangs up in the middle of a flood.
+  const site = await startSite(t, {
+    "/": (request, response) => void answer(request, response).catch(() => {}),
+  });
+  const app = await startWith(t, { web: { url: site.url } });
+  assert.equal((await app.tool("mcp__web__linger", {})).ok, true);
+  await until(() => lingering === 0);
+
+  subscriptions[0]!.end();
+  tools.push("fresh");
+  await until(async () => (await app.tool("mcp__web__fresh", {})).ok);
+  await until(() => subscriptions.length === 2);
+
+  for (const name of Object.keys(floods)) {
+    assertFailed(
+      await app.tool(`mcp__web__${name}`, {}),
+      /"web" failed: it sent a flood of messages/,
+    );
+  }
+});
+
 test("silence times out and progress does not; both that and Stop cancel the request", async (t) => {
   const server = mockServer(t, "plain", { timeoutMs: 2000 });
   const app = await startWith(t, { mock: server.entry });
@@ -114,6 +199,7 @@ test("a server that cannot be used says why, once", async (t) => {
     gone: [{ url: `${site.url}/gone` }, /404; is that its streamable HTTP address\?/],
     reset: [{ url: `${site.url}/reset` }, /the connection failed/],
     absent: [{ command: "no-such-program" }, /"no-such-program" was not found/],
+    line: [{ command: "no-such-program --flag" }, /arguments go in "args"/],
     mute: [mockServer(t, "mute", { timeoutMs: 300 }).entry, /did not answer within/],
     circular: [mockServer(t, "circular").entry, /list of tools is longer/],
   } as const;

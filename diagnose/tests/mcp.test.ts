@@ -191,8 +191,13 @@ test("a sub-agent has a server's tools only where its type allows, and shares th
 });
 
 test("the user's server starts outside the project, and its token is never shown", async (t) => {
-  const env = { SERVICE_TOKEN: "${GIVEN:-unused}" };
-  const { app, sandbox } = await start(t, {}, { env: { GIVEN: "s3cret-value-123" } }, { env });
+  const env = { SERVICE_TOKEN: "${GIVEN:-unused}${env:MORE}" };
+  const { app, sandbox } = await start(
+    t,
+    {},
+    { env: { GIVEN: "s3cret-value-123", MORE: "4" } },
+    { env },
+  );
   assert.equal(
     (await app.tool("mcp__mock__where", {})).output,
     `${join(sandbox.data, "mcp")} [redacted-key]`,
@@ -280,7 +285,11 @@ test("a server's form is put to the user field by field, and the call is made on
 
 test("a broken entry is one warning, and --pure starts nothing", async (t) => {
   const server = mockServer(t);
-  const mcpServers = { mock: server.entry, odd: { type: "sse" } };
+  const mcpServers = {
+    mock: server.entry,
+    odd: { type: "sse" },
+    off: { url: "${UNSET}", disabled: true },
+  };
   const script = [{ calls: [mcp("echo")] }, say("Pure."), { calls: [mcp("echo")] }, say("Done.")];
   const { sandbox } = await prepare(t, { script, config: { mcpServers } });
   assert.deepEqual(await sandbox.run(["-p", "Go", "--pure"]), {

@@ -1,5 +1,6 @@
 // The keys of config.json that name other programs: MCP servers, remote agents and plugins.
 import { MAX_TIMER_MS } from "../platform/async.ts";
+import { field } from "../protocol/loose.ts";
 import { array, boolean, dictionary, integer, object, optional } from "../protocol/schema.ts";
 import { refine, SchemaError, string, transform, withDefault } from "../protocol/schema.ts";
 import type { Schema } from "../protocol/schema.ts";
@@ -27,14 +28,20 @@ export type PeerSettings = (PeerCommand | PeerAddress | { problem: string }) & {
   timeoutMs?: number;
 };
 
+/** As some editors write it. */
+const WITH_SCOPE = /\$\{env:(?=[A-Za-z_]\w*\})/g;
 const WITH_FALLBACK = /\$\{([A-Za-z_]\w*):-([^}]*)\}/g;
 
 export function peerSchema(homes: Homes, environment: Environment): Schema<PeerSettings> {
   const orFallback = (_typed: string, name: string, fallback: string): string =>
     environment[name] ? `\${${name}}` : fallback;
-  const text = transform(string(), (typed) =>
-    expandVariables(expandHome(typed, homes).replace(WITH_FALLBACK, orFallback), environment),
-  );
+  const text = transform(string(), (typed) => {
+    const plain = typed.replace(WITH_SCOPE, "${");
+    return expandVariables(
+      expandHome(plain, homes).replace(WITH_FALLBACK, orFallback),
+      environment,
+    );
+  });
   const fields = object({
     command: optional(text),
     args: withDefault(array(text), []),
@@ -62,7 +69,7 @@ export function peerSchema(homes: Homes, environment: Environment): Schema<PeerS
         return whole.read(value, path, { ...options, coerce: true });
       } catch (error) {
         if (!(error instanceof SchemaError)) throw error;
-        return { problem: error.message };
+        return { problem: error.message, disabled: field(value, "disabled") === true };
       }
     },
   };

@@ -10,6 +10,7 @@ import type { Provider } from "../providers/provider.ts";
 import type { SessionState } from "../sessions/state.ts";
 import type { Additions, Discovery } from "../tools/additions.ts";
 import { matches } from "../tools/permissions.ts";
+import { Calls } from "./mcp/call.ts";
 import { prefixOf } from "./mcp/catalog.ts";
 import { ServerPool, type ServerPlan } from "./mcp/pool.ts";
 import { commandOf, commandWord, expandPrompt } from "./mcp/prompts.ts";
@@ -40,13 +41,13 @@ function briefly(server: Server): Promise<unknown> {
   return withinTime(ready, isLate ? 0 : leftMs);
 }
 
-function discovery(servers: Server[], config: Config): Discovery {
+function discovery(servers: Server[], calls: Calls, config: Config): Discovery {
   const problems = servers.flatMap(({ name, state, lastError }) => {
     if (state === "starting") return `The MCP server "${name}" is still starting.`;
     return (state === "failed" && lastError) || [];
   });
   const ready = servers.filter(({ state }) => state === "ready");
-  return { tools: ready.flatMap((server) => toolsOf(server, config)), problems };
+  return { tools: ready.flatMap((server) => toolsOf(server, calls, config)), problems };
 }
 
 async function runCommand(
@@ -73,6 +74,10 @@ export class Extensions implements ExtensionHost {
   readonly loader: Loader;
   /** Those of a program that uses the library. They are no plugin, so they stay when plugins are off. */
   ownTools: Owned<PluginTool>[] = [];
+  private readonly calls = new Calls(async (sessionId) => {
+    const session = await this.services.sessions.open(sessionId).catch(() => undefined);
+    return session?.state.run !== undefined;
+  });
 
   constructor(readonly services: Services) {
     this.loader = new Loader(services.settings);
@@ -107,7 +112,7 @@ export class Extensions implements ExtensionHost {
     return {
       tools: [
         ...[...this.ownTools, ...ofPlugins].map((owned) => toolOf(owned, config)),
-        ...discovery(eager, config).tools.filter(isEager),
+        ...discovery(eager, this.calls, config).tools.filter(isEager),
       ],
       families: servers.map(familyOf),
       hooks,
@@ -121,7 +126,7 @@ export class Extensions implements ExtensionHost {
           purpose === "call" ? server.prepare() : briefly(server),
         );
         await unlessAborted(Promise.all(waits), signal);
-        return discovery(wanted, config);
+        return discovery(wanted, this.calls, config);
       },
       warnings: () => [
         ...collection.plugins.flatMap((plugin) => collection.warningsOf(plugin)),

@@ -4,6 +4,7 @@ import { asObject, field, listOf } from "../protocol/loose.ts";
 import { anyObject, SchemaError, transform, tryParseJson } from "../protocol/schema.ts";
 import type { JsonObject, Schema } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
+import { answerTo, type Audience } from "../tools/asking.ts";
 import { withUndo } from "../tools/commands/launch.ts";
 import { matches } from "../tools/permissions.ts";
 import { defineTool, type Tool, type ToolContext, type ToolOutput } from "../tools/tool.ts";
@@ -17,6 +18,22 @@ export interface ForeignTool extends Pick<Tool, "name" | "alias" | "description"
   /** Known to us, and not merely claimed by its maker. */
   isReading?: boolean;
   run(args: JsonObject, context: ToolContext): Promise<ToolOutput>;
+}
+
+/** Each answer counts once, so one "yes" cannot stand for a later question in the same words. */
+export class Interview {
+  constructor(
+    private readonly audience: Audience,
+    readonly spent: string[] = [],
+  ) {}
+
+  /** It throws NeedsAnswer where there is none yet. Undefined when nobody is there. */
+  ask(question: string, options: string[]): string | undefined {
+    const answers = this.audience.answers.filter(({ askId }) => !this.spent.includes(askId));
+    const given = answerTo({ kind: "question", question, options }, { ...this.audience, answers });
+    if (given) this.spent.push(given.askId);
+    return given?.answer;
+  }
 }
 
 /** Its maker checks the rest. Here only what is missing is named, and "5" is taken for 5. */

@@ -1,10 +1,16 @@
 // One end of a JSON-RPC 2.0 conversation. How its messages travel is up to the caller.
 import { messageOf } from "../protocol/errors.ts";
+import { asObject, textAt } from "../protocol/loose.ts";
 import { isObject, tryParseJson, type JsonObject } from "../protocol/schema.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;
+/** Far deeper data overflows the stack of whoever writes it out again. */
+const MAX_DEPTH = 500;
+const MAX_MESSAGES_A_SECOND = 20_000;
+
+export const FLOODED = "it sent a flood of messages";
 
 export class RpcError extends Error {
   constructor(
@@ -27,6 +33,30 @@ export interface RpcHandlers {
 interface Waiter {
   resolve(result: unknown): void;
   reject(error: unknown): void;
+}
+
+function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((part) => isDeeperThan(depth - 1, part));
+}
+
+/** Some peers give a bare text where the protocol has an object. */
+function errorOf(error: unknown): RpcError {
+  const { code, data } = asObject(error);
+  const words = textAt(error) ?? textAt(error, "message") ?? JSON.stringify(error);
+  return new RpcError(typeof code === "number" ? code : INTERNAL_ERROR, words, data);
+}
+
+/** Tells when a peer sends so much that it would starve everything else. */
+export class FloodGauge {
+  private second = { startedAt: 0, messages: 0 };
+
+  /** Counts one message, and gives whether it is one too many. */
+  overflows(): boolean {
+    const now = performance.now();
+    if (now - this.second.startedAt > 1000) this.second = { startedAt: now, messages: 0 };
+    return ++this.second.messages > MAX_MESSAGES_A_SECOND;
+  }
 }
 
 export class RpcPeer {
@@ -69,11 +99,15 @@ export class RpcPeer {
     if (!isObject(message)) return false;
     if (this.ending) return true;
     const { id, method, params, result, error } = message;
+    if (isDeeperThan(MAX_DEPTH, message)) {
+      if (method === undefined) this.fail(id, new Error("its answer is nested too deeply"));
+      return false;
+    }
     if (typeof method === "string") {
       if (id === undefined) this.handlers.onNotification?.(method, params);
       else void this.answer(id, method, params);
-    } else if (isObject(error)) {
-      this.fail(id, new RpcError(Number(error.code), String(error.message), error.data));
+    } else if (error) {
+      this.fail(id, errorOf(error));
     } else {
       this.waiters.get(id)?.resolve(result);
     }

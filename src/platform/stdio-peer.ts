@@ -1,11 +1,12 @@
 // A child process that speaks JSON-RPC, one message a line, as MCP servers and ACP agents do.
 import { spawn } from "node:child_process";
 import { messageOf, systemCode } from "../protocol/errors.ts";
-import type { JsonObject } from "../protocol/schema.ts";
+import { isArray, tryParseJson, type JsonObject } from "../protocol/schema.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import { withinTime } from "./async.ts";
 import { startProgram, type ProcessGroup } from "./command.ts";
-import { MAX_FRAME_BYTES, RpcPeer, splitFrames, type RpcHandlers } from "./json-rpc.ts";
+import { FLOODED, FloodGauge, MAX_FRAME_BYTES, RpcPeer, splitFrames } from "./json-rpc.ts";
+import type { RpcHandlers } from "./json-rpc.ts";
 import { programInvocation } from "./shell.ts";
 
 export interface PeerLaunch {
@@ -24,8 +25,6 @@ export interface PeerHandlers extends Omit<RpcHandlers, "send"> {
 
 /** A banner or a stray log line is forgiven. So many in a row are not. */
 const MAX_STRAY_LINES = 1000;
-/** What a peer may send within one second. Past that it would starve everything else. */
-const MAX_MESSAGES_A_SECOND = 20_000;
 const KEPT_ERROR_LENGTH = 2000;
 const SHOWN_ERROR_LENGTH = 300;
 const FAREWELL_MS = 500;
@@ -43,6 +42,11 @@ function guard(group: ProcessGroup): () => void {
   return () => keeper.kill("SIGKILL");
 }
 
+function notFound({ command, args }: PeerLaunch): string {
+  const isWholeLine = command.includes(" ") && args.length === 0;
+  return `"${command}" was not found${isWholeLine ? '; a program\'s arguments go in "args"' : ""}`;
+}
+
 export class StdioPeer {
   readonly rpc: RpcPeer;
   /** Why it has ended. Each open or later request fails with this. */
@@ -52,7 +56,7 @@ export class StdioPeer {
   private dismissGuard = (): void => {};
   private errorOutput = "";
   private strayLines = 0;
-  private second = { startedAt: 0, messages: 0 };
+  private readonly gauge = new FloodGauge();
 
   constructor(
     launch: PeerLaunch,
@@ -61,7 +65,7 @@ export class StdioPeer {
     this.rpc = new RpcPeer({ ...handlers, send: (message) => void this.send(message) });
     this.started = this.start(launch).catch((error: unknown) => {
       const isMissing = systemCode(error) === "ENOENT";
-      this.end(isMissing ? `"${launch.command}" was not found` : messageOf(error));
+      this.end(isMissing ? notFound(launch) : messageOf(error));
     });
   }
 
@@ -121,11 +125,14 @@ export class StdioPeer {
 
   private receive(line: string): void {
     if (this.ending !== undefined) return;
-    const now = performance.now();
-    if (now - this.second.startedAt > 1000) this.second = { startedAt: now, messages: 0 };
-    this.strayLines = this.rpc.receive(line) ? 0 : this.strayLines + 1;
-    if (this.strayLines > MAX_STRAY_LINES) this.end("what it sends is not JSON-RPC");
-    if (++this.second.messages > MAX_MESSAGES_A_SECOND) this.end("it sent a flood of messages");
+    const value = tryParseJson(line);
+    const isBatch = isArray(value) && value.length > 0;
+    for (const message of isBatch ? value : [value]) {
+      if (this.ending !== undefined) return;
+      this.strayLines = this.rpc.take(message) ? 0 : this.strayLines + 1;
+      if (this.strayLines > MAX_STRAY_LINES) this.end("what it sends is not JSON-RPC");
+      if (this.gauge.overflows()) this.end(FLOODED);
+    }
   }
 
   private async send(message: JsonObject): Promise<void> {

@@ -6,10 +6,12 @@ import type { JsonObject } from "../../protocol/schema.ts";
 import { clip, oneLine } from "../../protocol/text.ts";
 import { NeedsAnswer } from "../../tools/asking.ts";
 import { ToolError, type ToolContext } from "../../tools/tool.ts";
+import { Interview } from "../foreign-tool.ts";
 import { fillIn } from "./forms.ts";
 import type { Server } from "./server.ts";
 
 const MAX_WAIT_MS = 30 * 60_000;
+const CHECK_EVERY_MS = 500;
 const PROGRESS_EVERY_MS = 100;
 const MAX_PROGRESS_LENGTH = 200;
 
@@ -26,9 +28,11 @@ function describeProgress(params: unknown): string {
 
 class Call {
   readonly controller = new AbortController();
-  expiry: NodeJS.Timeout | undefined;
+  checks: NodeJS.Timeout | undefined;
   private readonly result: Promise<{ result: unknown }>;
   private readonly forms: Form[] = [];
+  /** The answers that have gone into earlier forms. */
+  private spent: string[] = [];
   private onForm = (): void => {};
   private progressAt = -Infinity;
 
@@ -55,7 +59,9 @@ class Call {
     this.context = context;
     for (;;) {
       for (let [form] = this.forms; form; [form] = this.forms) {
-        form.answer(fillIn(this.server.name, form.params, context.audience));
+        const interview = new Interview(context.audience, [...this.spent]);
+        form.answer(fillIn(this.server.name, form.params, interview));
+        this.spent = interview.spent;
         this.forms.shift();
       }
       const asked = new Promise<void>((resolve) => (this.onForm = resolve));
@@ -76,36 +82,45 @@ class Call {
   }
 }
 
-/** By session, of which only one call can be waiting. */
-const waiting = new Map<string, Call>();
+export class Calls {
+  /** By session, of which only one call can be waiting. */
+  private readonly waiting = new Map<string, Call>();
 
-function takeWaiting(sessionId: string): Call | undefined {
-  const call = waiting.get(sessionId);
-  waiting.delete(sessionId);
-  clearTimeout(call?.expiry);
-  return call;
-}
+  constructor(private readonly hasRun: (sessionId: string) => Promise<boolean>) {}
 
-export async function callTool(
-  server: Server,
-  params: JsonObject,
-  context: ToolContext,
-): Promise<unknown> {
-  const { sessionId, audience } = context;
-  const earlier = takeWaiting(sessionId);
-  const hasAsked = audience.answers.some(({ ask }) => ask.kind === "question");
-  if (!hasAsked) earlier?.abandon();
-  const call = hasAsked ? earlier : new Call(server, params, context);
-  if (!call) {
-    throw new ToolError(`The MCP server "${server.name}" is no longer waiting for that answer.`);
+  async make(server: Server, params: JsonObject, context: ToolContext): Promise<unknown> {
+    const { sessionId, audience } = context;
+    const earlier = this.take(sessionId);
+    const hasAsked = audience.answers.some(({ ask }) => ask.kind === "question");
+    if (!hasAsked) earlier?.abandon();
+    const call = hasAsked ? earlier : new Call(server, params, context);
+    if (!call) {
+      throw new ToolError(`The MCP server "${server.name}" is no longer waiting for that answer.`);
+    }
+    try {
+      return await call.follow(context);
+    } catch (error) {
+      if (error instanceof NeedsAnswer) this.keep(sessionId, call);
+      else call.abandon();
+      throw error;
+    }
   }
-  try {
-    return await call.follow(context);
-  } catch (error) {
-    if (error instanceof NeedsAnswer) {
-      waiting.set(sessionId, call);
-      call.expiry = setTimeout(() => takeWaiting(sessionId)?.abandon(), MAX_WAIT_MS).unref();
-    } else call.abandon();
-    throw error;
+
+  /** A run that is stopped while it waits has no signal to abort, so its session is looked at. */
+  private keep(sessionId: string, call: Call): void {
+    const endsAt = performance.now() + MAX_WAIT_MS;
+    const check = async (): Promise<void> => {
+      const isWanted = performance.now() < endsAt && (await this.hasRun(sessionId));
+      if (!isWanted && this.waiting.get(sessionId) === call) this.take(sessionId)?.abandon();
+    };
+    this.waiting.set(sessionId, call);
+    call.checks = setInterval(() => void check(), CHECK_EVERY_MS).unref();
+  }
+
+  private take(sessionId: string): Call | undefined {
+    const call = this.waiting.get(sessionId);
+    this.waiting.delete(sessionId);
+    clearInterval(call?.checks);
+    return call;
   }
 }

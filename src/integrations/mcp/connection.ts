@@ -31,6 +31,7 @@ export class Connection {
   /** By progress token. */
   private readonly calls = new Map<unknown, Watch>();
   private lastToken = 0;
+  private isSubscribed = false;
 
   constructor(
     target: PeerLaunch | PeerAddress,
@@ -97,6 +98,25 @@ export class Connection {
     throw new Error(`its list of ${key} is longer than ${MAX_ITEMS} items or ${MAX_PAGES} pages`);
   }
 
+  /** A stateless server sends news of its lists for as long as this request stays open. */
+  subscribe(): void {
+    const notifications = {
+      toolsListChanged: this.offers("tools", "listChanged"),
+      promptsListChanged: this.offers("prompts", "listChanged"),
+    };
+    const hasNews = Object.values(notifications).includes(true);
+    if (this.version !== STATELESS_VERSION || !hasNews || this.isSubscribed) return;
+    this.isSubscribed = true;
+    // A proxy ends idle streams. What changes after that goes unheard, so the lists count as changed.
+    const onEnd = (outcome: unknown): void => {
+      if (outcome instanceof RpcError && outcome.code === METHOD_NOT_FOUND) return;
+      this.isSubscribed = false;
+      this.listeners.onListChanged();
+    };
+    const params = { notifications, _meta: this.identity() };
+    this.transport.rpc.request("subscriptions/listen", params).then(onEnd, onEnd);
+  }
+
   private async discover(options: RequestOptions): Promise<void> {
     this.version = STATELESS_VERSION;
     const ask = (): Promise<unknown> => this.exchange("server/discover", {}, options);
@@ -111,7 +131,6 @@ export class Connection {
       throw new Rejected(`it speaks only ${versions.join(", ")}`);
     }
     this.capabilities = field(result, "capabilities");
-    this.subscribe();
   }
 
   private async shakeHands(options: RequestOptions): Promise<void> {
@@ -127,17 +146,6 @@ export class Connection {
     if (transport instanceof HttpTransport) transport.version = version;
     transport.rpc.notify("notifications/initialized");
     if (transport instanceof HttpTransport) void transport.listen();
-  }
-
-  /** The request stays open for as long as the server sends news of its lists. */
-  private subscribe(): void {
-    const notifications = {
-      toolsListChanged: this.offers("tools", "listChanged"),
-      promptsListChanged: this.offers("prompts", "listChanged"),
-    };
-    if (!Object.values(notifications).includes(true)) return;
-    const params = { notifications, _meta: this.identity() };
-    this.transport.rpc.request("subscriptions/listen", params).catch(() => {});
   }
 
   private identity(): JsonObject {

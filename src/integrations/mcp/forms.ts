@@ -2,7 +2,7 @@
 import { asObject, field, listOf, textAt } from "../../protocol/loose.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
 import { clip } from "../../protocol/text.ts";
-import { answerTo, type Audience } from "../../tools/asking.ts";
+import type { Interview } from "../foreign-tool.ts";
 import { DECLINED } from "./watch.ts";
 
 const DECLINE = "Decline";
@@ -63,15 +63,14 @@ function askField(
   question: string,
   schema: unknown,
   isRequired: boolean,
-  audience: Audience,
+  interview: Interview,
 ): { value: unknown } | undefined {
   const usual = field(schema, "default");
   const ways = usual === undefined ? (isRequired ? [] : [SKIP]) : [USE_DEFAULT];
   const options = [...[...choicesOf(schema).keys()].slice(0, MAX_CHOICES), ...ways, DECLINE];
   for (let attempt = 1; ; attempt++) {
     const again = attempt > 1 ? `\n\nThat answer does not fit (try ${attempt}).` : "";
-    const { answer } =
-      answerTo({ kind: "question", question: question + again, options }, audience) ?? {};
+    const answer = interview.ask(question + again, options);
     if (answer === undefined || answer === DECLINE) return undefined;
     if (ways.includes(answer)) return { value: usual };
     const value = valueOf(answer, schema);
@@ -80,19 +79,19 @@ function askField(
 }
 
 /** It throws NeedsAnswer at each question that has no answer yet. With nobody there, it declines. */
-export function fillIn(server: string, form: unknown, audience: Audience): JsonObject {
+export function fillIn(server: string, form: unknown, interview: Interview): JsonObject {
   const message = clip(textAt(form, "message") ?? "", MAX_MESSAGE_LENGTH);
   const opening = `The MCP server "${server}" asks: ${message}`;
   const fields = Object.entries(asObject(field(form, "requestedSchema", "properties")));
   const required = listOf(field(form, "requestedSchema", "required"));
   if (field(form, "mode") === "url" || fields.length > MAX_FIELDS) return DECLINED;
-  if (fields.length === 0 && !askField(opening, { enum: ["Accept"] }, true, audience)) {
+  if (fields.length === 0 && !askField(opening, { enum: ["Accept"] }, true, interview)) {
     return DECLINED;
   }
   const content: [string, unknown][] = [];
   for (const [name, schema] of fields) {
     const question = `${opening}\n\n${describeField(name, schema)}`;
-    const given = askField(question, schema, required.includes(name), audience);
+    const given = askField(question, schema, required.includes(name), interview);
     if (!given) return DECLINED;
     content.push([name, given.value]);
   }

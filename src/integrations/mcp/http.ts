@@ -3,7 +3,13 @@ import type { IncomingMessage } from "node:http";
 import type { PeerAddress } from "../../config/peers.ts";
 import { MAX_TIMER_MS, sleep } from "../../platform/async.ts";
 import { bodyOf, readUpTo, sendRequest, type HttpRequest } from "../../platform/http-client.ts";
-import { MAX_FRAME_BYTES, RpcError, RpcPeer } from "../../platform/json-rpc.ts";
+import {
+  FLOODED,
+  FloodGauge,
+  MAX_FRAME_BYTES,
+  RpcError,
+  RpcPeer,
+} from "../../platform/json-rpc.ts";
 import { VERSION } from "../../platform/package.ts";
 import { SseParser } from "../../platform/sse.ts";
 import { messageOf, systemCode } from "../../protocol/errors.ts";
@@ -16,6 +22,10 @@ const USUAL_RETRY_MS = 1000;
 const MIN_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
 const FAREWELL_MS = 500;
+/** How long a stream may stay open after its answer. One that ends by itself can be used again. */
+const LINGER_MS = 500;
+/** Each of our answers to a server's requests takes a connection. */
+const MAX_OPEN_REPLIES = 100;
 const MAX_ERROR_BYTES = 64_000;
 const BROKE_OFF = "it closed the connection before it had answered";
 const WANTS_OAUTH =
@@ -60,6 +70,8 @@ export class HttpTransport implements Transport {
   /** By the id of each request of ours that has no answer yet. */
   private readonly open = new Map<unknown, AbortController>();
   private handshakeEnd: Promise<unknown> = Promise.resolve();
+  private readonly gauge = new FloodGauge();
+  private openReplies = 0;
 
   constructor(
     private readonly address: PeerAddress,
@@ -83,7 +95,7 @@ export class HttpTransport implements Transport {
       for (let lastId: string | undefined; !signal.aborted;) {
         const response = await this.dial("GET", lastId ? { "last-event-id": lastId } : {}, signal);
         if (response.statusCode !== 200) return void response.destroy();
-        const stream = await this.readEvents(response);
+        const stream = await this.readEvents(response, () => false);
         lastId = stream.lastId ?? lastId;
         await sleep(Math.max(retryMsOf(stream), USUAL_RETRY_MS), signal);
       }
@@ -110,7 +122,8 @@ export class HttpTransport implements Transport {
 
   private send(message: JsonObject): void {
     const { id, method } = message;
-    if (id === undefined || method === undefined) {
+    if (method === undefined) return void this.reply(message);
+    if (id === undefined) {
       const sent = this.post(message, AbortSignal.timeout(MAX_RETRY_MS)).catch(() => {});
       // No request may overtake the end of the handshake.
       if (method === "notifications/initialized") this.handshakeEnd = sent;
@@ -124,6 +137,12 @@ export class HttpTransport implements Transport {
       .finally(() => this.open.delete(id));
   }
 
+  private async reply(message: JsonObject): Promise<void> {
+    if (++this.openReplies > MAX_OPEN_REPLIES) return this.end(FLOODED);
+    await this.post(message, AbortSignal.timeout(MAX_RETRY_MS)).catch(() => {});
+    this.openReplies--;
+  }
+
   private async post(message: JsonObject, signal: AbortSignal): Promise<void> {
     const stateless = textAt(message, "params", "_meta", `${META}protocolVersion`);
     const headers = {
@@ -135,10 +154,11 @@ export class HttpTransport implements Transport {
     if (message.method === "initialize") {
       this.sessionId = textAt(response.headers, "mcp-session-id");
     }
+    const isOver = (): boolean => message.method === undefined || !this.open.has(message.id);
     let lastId: string | undefined;
     for (;;) {
-      const stream = await this.read(response);
-      if (message.method === undefined || !this.open.has(message.id)) return;
+      const stream = await this.read(response, isOver);
+      if (isOver()) return;
       lastId = stream?.lastId ?? lastId;
       if (!stream) throw new Rejected("its answer was not JSON-RPC");
       if (!lastId || stateless) throw new Error(BROKE_OFF);
@@ -151,11 +171,14 @@ export class HttpTransport implements Transport {
   }
 
   /** Gives the parser, for an answer that was a stream. */
-  private async read(response: IncomingMessage): Promise<SseParser | undefined> {
+  private async read(
+    response: IncomingMessage,
+    isOver: () => boolean,
+  ): Promise<SseParser | undefined> {
     const { statusCode = 0, headers } = response;
     const isAccepted = statusCode < 300;
     if (isAccepted && headers["content-type"]?.includes("text/event-stream")) {
-      return this.readEvents(response);
+      return this.readEvents(response, isOver);
     }
     const bytes = await readUpTo(
       await bodyOf(response),
@@ -176,24 +199,29 @@ export class HttpTransport implements Transport {
     return isLost && this.sessionId ? new SessionExpired("it has forgotten the session") : refusal;
   }
 
-  private async readEvents(response: IncomingMessage): Promise<SseParser> {
+  private async readEvents(response: IncomingMessage, isOver: () => boolean): Promise<SseParser> {
     const parser = new SseParser((data) => this.take(tryParseJson(data)));
     let size = 0;
+    let lingering: NodeJS.Timeout | undefined;
     try {
       for await (const bytes of (await bodyOf(response)) as AsyncIterable<Buffer>) {
         size += bytes.length;
         if (size > MAX_FRAME_BYTES) throw new Error("it sent a flood of over 64 MB");
         parser.push(bytes);
+        if (isOver()) lingering ??= setTimeout(() => response.destroy(), LINGER_MS);
       }
       parser.end();
     } catch (error) {
       if (systemCode(error) !== "ECONNRESET") throw error;
+    } finally {
+      clearTimeout(lingering);
     }
     return parser;
   }
 
   private take(body: unknown): void {
     for (const message of listOf(body)) {
+      if (this.gauge.overflows()) return this.end(FLOODED);
       if (field(message, "method") === undefined) this.open.delete(field(message, "id"));
       this.rpc.take(message);
     }

@@ -109,6 +109,7 @@ export class Server {
     try {
       if (isNew) await connection.open(options);
       this.isStale = false;
+      connection.subscribe();
       this.catalog = await readCatalog(this.name, connection, options);
       if (this.connection !== connection) return;
       if (this.catalog.problem) this.lastError = this.describe(this.catalog.problem);

@@ -4,7 +4,7 @@ import { asObject, field, listOf, textAt } from "../../protocol/loose.ts";
 import { nonBlank, object, type JsonObject } from "../../protocol/schema.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../tools/tool.ts";
 import { adopt, type ForeignTool } from "../foreign-tool.ts";
-import { callTool } from "./call.ts";
+import type { Calls } from "./call.ts";
 import { prefixOf } from "./catalog.ts";
 import { Content, describeResource } from "./content.ts";
 import { ServerError, type Server } from "./server.ts";
@@ -22,10 +22,11 @@ function readResult(result: unknown, context: ToolContext): ToolOutput {
   // A server should repeat it as text, and then once is enough.
   const json = JSON.stringify(structuredContent) ?? "";
   const strings = Object.values(asObject(structuredContent));
+  const bareJson = json.replace(/\s/g, "");
   const isRepeated = listOf(blocks).some((block) => {
     const text = textAt(block, "text") ?? "";
     const isItsOnlyField = strings.length === 1 && strings[0] === text;
-    return isItsOnlyField || text.replace(/\s/g, "") === json.replace(/\s/g, "");
+    return isItsOnlyField || text.replace(/\s/g, "") === bareJson;
   });
   if (!isRepeated) content.addText(json);
   return outputOf(content, isError !== true);
@@ -70,7 +71,7 @@ function explain(error: unknown): never {
   throw error instanceof ServerError ? new ToolError(error.message) : error;
 }
 
-export function toolsOf(server: Server, config: Config): Tool[] {
+export function toolsOf(server: Server, calls: Calls, config: Config): Tool[] {
   const { tools, hasResources } = server.catalog;
   const own = [...tools].map(([name, tool]): Definition => ({
     name,
@@ -78,7 +79,7 @@ export function toolsOf(server: Server, config: Config): Tool[] {
     description: tool.description ?? tool.title ?? "",
     parameters: tool.inputSchema,
     run: async (args, context) =>
-      readResult(await callTool(server, { name: tool.name, arguments: args }, context), context),
+      readResult(await calls.make(server, { name: tool.name, arguments: args }, context), context),
   }));
   const ours = hasResources ? resourceTools(server).filter(({ name }) => !tools.has(name)) : [];
   const origin = `the MCP server "${server.name}"`;
