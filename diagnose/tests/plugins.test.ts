@@ -143,6 +143,35 @@ test("each fault of a plugin costs one warning, and the run goes on", async (t) 
   assert.match(absent!, /it is not installed; run: npm install/);
 });
 
+test("each question has its own answer, data stays whole, and a failed load is tried again", async (t) => {
+  const { app, sandbox, session } = await start(t, {
+    "late.mjs": `import "missing"; export default { tools: [
+      { name: "twice", description: "", run: async (_, { ask }) => ({ text: await ask("Next?"), more: await ask("Next?") }) },
+      { name: "odd", description: "", run() { throw { message: "no luck" }; } },
+    ], hooks: { beforeTool() { setTimeout(() => { throw Object.create(null); }); } } };`,
+    "picky.mjs": `import { statSync } from "node:fs";
+      statSync(new URL("key", import.meta.url));
+      export default { tools: [${giving("picky", "ready")}] };`,
+  });
+  assert.equal(noticesOf(await session.turn("Hello")).length, 2);
+  assert.deepEqual(noticesOf(await session.turn("Again")), []);
+  writeFiles(sandbox.data, { "node_modules/missing/index.js": "", key: "" });
+  const { results } = await answering(app, use("twice"), ["Yes", "No"]);
+  assert.equal(results[0].output, '{"text":"Yes","more":"No"}');
+  await app.ok("POST", "/api/plugins", { action: "on", name: "picky" });
+  const outputs = (await app.runCalls([use("odd"), use("picky")])).map(({ output }) => output);
+  assert.deepEqual(outputs, ["odd, of the plugin late, failed: no luck", "ready"]);
+
+  for (const plugins of [["web.mjs"], ["a/web.mjs", "b/web.mjs"]]) {
+    sandbox.save("config.json", { plugins, disabledPlugins: ["web"] });
+    const { plugins: left } = await app.ok("POST", "/api/plugins", {
+      action: "rm",
+      name: plugins[0],
+    });
+    assert.equal(left.findLast(({ name }) => name === "web").state, "off");
+  }
+});
+
 test("Stop ends a tool that never returns", async (t) => {
   const source =
     'export default { tools: [{ name: "hang", description: "", run: (_, { progress }) => new Promise(() => progress("here")) }] };';
@@ -271,7 +300,7 @@ test("the command line lists, adds, switches and removes plugins, bundled ones t
     model.requests.map(({ text }) => /webfetch/.test(text)),
     [true, true, false],
   );
-  await plugin("rm", "noisy");
+  await plugin("rm", "./noisy.mjs");
   assert.match(
     readFileSync(join(sandbox.data, "config.json"), "utf8"),
     /\/\/ mine[^]*"plugins": \[\s*"@acme\/kit"\s*\],\s*"disabledPlugins": \[\s*"web"\s*\]/,

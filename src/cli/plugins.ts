@@ -38,7 +38,7 @@ export async function listPlugins(args: Arguments): Promise<number> {
 
 export async function showPlugin(args: Arguments): Promise<number> {
   const manager = await managerFor(args);
-  const name = manager.knownName(args.operand ?? "");
+  const name = manager.knownName(manager.entryAt(args.operand ?? "", process.cwd()));
   const plugins = (await manager.list()).plugins.filter((one) => one.name === name);
   for (const plugin of plugins) {
     const details = [...(plugin.file ? [plugin.file] : []), ...plugin.adds, ...plugin.warnings];
@@ -51,8 +51,9 @@ export async function showPlugin(args: Arguments): Promise<number> {
 export function changePlugin(action: PluginAction): (args: Arguments) => Promise<number> {
   return async (args) => {
     const { operand = "" } = args;
-    const given = action === "add" ? entryFrom(operand, process.cwd()) : operand;
-    const name = await (await managerFor(args)).change(action, given);
+    const [manager, folder] = [await managerFor(args), process.cwd()];
+    const given = action === "add" ? entryFrom(operand, folder) : manager.entryAt(operand, folder);
+    const name = await manager.change(action, given);
     print([`${name} ${OUTCOMES[action]}. That applies from the next turn.`]);
     return 0;
   };

@@ -13,6 +13,7 @@ function unusable(name: string, cause: string): Plugin {
 
 export class Loader {
   private readonly loaded = new Map<string, { version: string; plugin: Promise<Plugin> }>();
+  private attempts = 0;
 
   constructor(private readonly settings: Settings) {}
 
@@ -34,6 +35,12 @@ export class Loader {
     return new Map(await Promise.all(pairs));
   }
 
+  /** For when the user asks for it anew: what it had failed on may have been put right. */
+  async forgetFailure(entry: string): Promise<void> {
+    const known = await this.loaded.get(entry)?.plugin;
+    if (known && !known.parts) this.loaded.delete(entry);
+  }
+
   async load(entry: string): Promise<Plugin> {
     const name = nameOf(entry);
     try {
@@ -42,7 +49,11 @@ export class Loader {
       const known = this.loaded.get(entry);
       if (known?.version === version) return await known.plugin;
       const plugin = new Plugin(name, file);
-      const loading = plugin.load(version).then(() => plugin);
+      // Node remembers a failed import too, so each attempt has an address of its own.
+      const loading = plugin.load(`${version}-${++this.attempts}`).then(() => {
+        if (plugin.lacksImport) this.loaded.delete(entry);
+        return plugin;
+      });
       this.loaded.set(entry, { version, plugin: loading });
       return await loading;
     } catch (error) {

@@ -75,9 +75,10 @@ export class PluginManager {
     const { configFile } = this.settings;
     const { plugins, disabledPlugins } = configFile.current();
     const name = this.knownName(given);
+    const namesakes = plugins.filter((one) => nameOf(one) === name);
     const others = disabledPlugins.filter((one) => one !== name);
     if (action === "rm") {
-      const entry = plugins.includes(given) ? given : plugins.find((one) => nameOf(one) === name);
+      const entry = plugins.includes(given) ? given : namesakes[0];
       if (!entry) {
         throw new AppError(
           "bad_request",
@@ -90,12 +91,23 @@ export class PluginManager {
         plugins.filter((one) => one !== entry),
       );
     }
+    if (action === "on") {
+      for (const entry of namesakes) await this.extensions.loader.forgetFailure(entry);
+    }
+    // Removing one of two with a name must not turn the other on.
+    const isShared = action === "rm" && (namesakes.length > 1 || Object.hasOwn(BUNDLED, name));
     const disabled = action === "off" ? [...others, name] : others;
-    if (disabled.length !== disabledPlugins.length) {
+    if (!isShared && disabled.length !== disabledPlugins.length) {
       saveList(configFile, "disabledPlugins", disabled);
     }
     await this.extensions.endUnwantedServers();
     return name;
+  }
+
+  /** In a terminal, the path that one was added by stands for it too. */
+  entryAt(typed: string, folder: string): string {
+    const entry = entryFrom(typed, folder);
+    return this.settings.config().plugins.includes(entry) ? entry : typed;
   }
 
   knownName(given: string): string {
@@ -114,6 +126,7 @@ export class PluginManager {
     const { configFile } = this.settings;
     const name = nameOf(entry);
     if (this.extensions.services.isPure) throw new AppError("bad_request", PURE);
+    await this.extensions.loader.forgetFailure(entry);
     const isTaken = (): boolean =>
       Object.hasOwn(BUNDLED, name) || configFile.current().plugins.map(nameOf).includes(name);
     const plugin = isTaken() ? undefined : await this.extensions.loader.load(entry);

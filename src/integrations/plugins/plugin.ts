@@ -1,11 +1,12 @@
 // One loaded plugin, and the only door to its code. Whatever that throws costs a warning.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createRequire } from "node:module";
+import { inspect } from "node:util";
 import { warnOfUnknownKeys } from "../../config/user-file.ts";
 import { TimeUp, withDeadline } from "../../platform/async.ts";
 import { packageFile } from "../../platform/package.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import { field } from "../../protocol/loose.ts";
+import { systemCode } from "../../protocol/errors.ts";
+import { field, textAt } from "../../protocol/loose.ts";
 import { isObject, parse } from "../../protocol/schema.ts";
 import { clip, formatDuration, oneLine } from "../../protocol/text.ts";
 import { pluginSchema, type Callback, type Parts } from "./shape.ts";
@@ -29,14 +30,21 @@ function onStrayError(error: unknown): void {
   });
 }
 
+/** A plugin may throw anything, even what cannot be made a string. */
+export function wordsOf(thrown: unknown): string {
+  return textAt(thrown) ?? textAt(thrown, "message") ?? inspect(thrown);
+}
+
 export function causeOf(error: unknown): string {
   if (error instanceof TimeUp) return `it took more than ${formatDuration(PATIENCE_MS)}`;
-  return clip(oneLine(messageOf(error)), MAX_CAUSE_LENGTH).replace(/\.$/, "");
+  return clip(oneLine(wordsOf(error)), MAX_CAUSE_LENGTH).replace(/\.$/, "");
 }
 
 export class Plugin {
   /** Undefined while it has not been loaded, or could not be. */
   parts: Parts | undefined;
+  /** It imports what is not there, which installing that would put right. */
+  lacksImport = false;
   /** By what each is about, so that a fault which repeats is one warning. */
   private readonly faults = new Map<string, string>();
 
@@ -67,6 +75,7 @@ export class Plugin {
       const onUnknown = (message: string): void => this.warn(message, `is loaded, but ${message}`);
       this.parts = parse(pluginSchema, given, warnOfUnknownKeys(onUnknown));
     } catch (error) {
+      this.lacksImport = systemCode(error) === "ERR_MODULE_NOT_FOUND";
       this.faults.clear();
       this.warn("load", `could not be loaded: ${causeOf(error)}`);
     }

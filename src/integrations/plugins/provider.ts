@@ -1,6 +1,5 @@
 // A plugin's provider: a generator that is given the request, and yields the reply in pieces.
 import { TimeSlices, TimeUp, withDeadline } from "../../platform/async.ts";
-import { messageOf } from "../../protocol/errors.ts";
 import { asObject, field, textAt } from "../../protocol/loose.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
 import { takenMedia } from "../../providers/media.ts";
@@ -8,6 +7,7 @@ import { ModelError } from "../../providers/model-error.ts";
 import type { Exchange, Message, Provider } from "../../providers/provider.ts";
 import { asCount, ReplyReader } from "../../providers/reader.ts";
 import type { Owned } from "./collection.ts";
+import { wordsOf } from "./plugin.ts";
 import type { Callback } from "./shape.ts";
 
 class PieceReader extends ReplyReader {
@@ -83,7 +83,7 @@ export function providerOf({ plugin, part }: Owned<Callback>): Provider {
       }
     } catch (error) {
       if (error instanceof TimeUp) throw new ModelError("backend_timeout");
-      throw new ModelError("backend_error", `the plugin ${plugin.name}: ${messageOf(error)}`);
+      throw new ModelError("backend_error", `the plugin ${plugin.name}: ${wordsOf(error)}`);
     } finally {
       await plugin.call(() => over.abort());
     }

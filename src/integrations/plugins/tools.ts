@@ -1,19 +1,22 @@
 // A plugin's tool, as a tool of ours.
 import type { Config } from "../../config/config.ts";
 import { unlessAborted } from "../../platform/async.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import { field, listOf, textAt } from "../../protocol/loose.ts";
+import { asObject, field, listOf, textAt } from "../../protocol/loose.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
-import { answerTo, NeedsAnswer } from "../../tools/asking.ts";
+import { NeedsAnswer } from "../../tools/asking.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../tools/tool.ts";
-import { adopt } from "../foreign-tool.ts";
+import { adopt, Interview } from "../foreign-tool.ts";
 import type { Owned } from "./collection.ts";
+import { wordsOf } from "./plugin.ts";
 import type { PluginTool } from "./shape.ts";
 
 const MAX_OPTIONS = 9;
 
 function outputOf(result: unknown): ToolOutput {
-  const text = textAt(result) ?? textAt(result, "text") ?? JSON.stringify(result);
+  // Data may have a field called "text" too, and must not lose its others.
+  const isWrapped = Object.keys(asObject(result)).every((key) => key === "text" || key === "ok");
+  const text =
+    textAt(result) ?? (isWrapped ? textAt(result, "text") : undefined) ?? JSON.stringify(result);
   return { ok: field(result, "ok") !== false, text: text || "(No output.)" };
 }
 
@@ -23,12 +26,13 @@ async function run(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { sessionId, files, signal, audience } = context;
+  const interview = new Interview(audience);
   const unanswered = new AbortController();
   /** A question with no answer yet never resolves, so no `catch` of the tool's can get round it. */
   async function ask(question: unknown, choices: unknown): Promise<unknown> {
     const options = listOf(choices).slice(0, MAX_OPTIONS).map(String);
     try {
-      return answerTo({ kind: "question", question: String(question), options }, audience)?.answer;
+      return interview.ask(String(question), options);
     } catch (error) {
       unanswered.abort(error);
       return new Promise(() => {});
@@ -44,7 +48,7 @@ async function run(
     return outputOf(await unlessAborted(unlessAborted(result, unanswered.signal), signal));
   } catch (error) {
     if (error instanceof NeedsAnswer || signal.aborted) throw error;
-    throw new ToolError(`${part.name}, of the plugin ${plugin.name}, failed: ${messageOf(error)}`);
+    throw new ToolError(`${part.name}, of the plugin ${plugin.name}, failed: ${wordsOf(error)}`);
   } finally {
     isOver = true;
   }
