@@ -164,11 +164,13 @@ test("cancel, leaving the loop and a failing onAsk each stop the run", async (t)
     }
     for await (const event of agent.run("2")) if (event.type === "token") break;
     await collect(agent.run("3")).catch((error) => print(error.message));
+    const [dropped] = await Promise.all([collect(agent.run("Never")), agent.cancel()]);
+    print(dropped);
     print((await collect(agent.run("4"))).at(-1).reason);
     await agent.close();
     await collect(agent.run("5")).catch((error) => print(error.message));`,
   );
-  assert.deepEqual(printed, ["cancelled", "no idea", "normal", "This agent has been closed."]);
+  assert.deepEqual(printed, ["cancelled", "no idea", [], "normal", "This agent has been closed."]);
 });
 
 test(
@@ -205,7 +207,7 @@ test("bad options are refused by name", async (t) => {
     sandbox,
     `
     const tool = { name: "grep", description: "", run() {} };
-    for (const options of [{ cwdd: "." }, { tools: [{ name: "a" }] }, { tools: [tool] }, { model: "other" }, { cwd: "gone" }]) {
+    for (const options of [{ cwdd: "." }, { tools: [{ name: "a" }] }, { tools: [tool] }, { model: "other" }, { cwd: "gone" }, { tools: ["read_fil"] }]) {
       try { await collect(createAgent(options).run("Go")); } catch (error) { print(error.message); }
     }`,
   );
@@ -215,6 +217,7 @@ test("bad options are refused by name", async (t) => {
     /a tool "grep"/,
     /no model "other"/,
     /gone/,
+    /no tool "read_fil"; did you mean "read_file"/,
   ];
   for (const [index, pattern] of expected.entries()) assert.match(printed[index], pattern);
 });

@@ -9,6 +9,7 @@ import {
   type PluginTool,
 } from "../integrations/plugins/shape.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { MCP_PREFIX } from "../protocol/extensions.ts";
 import { TOOL_NAMES, type Mode } from "../protocol/names.ts";
 import { modeSchema } from "../protocol/records.ts";
 import {
@@ -29,6 +30,8 @@ export interface Options {
   mode?: Mode;
   onAsk?: Callback;
   ownTools: PluginTool[];
+  /** The names in `tools` that only a plugin could have. */
+  pluginToolNames: string[];
   overrides: Overrides;
 }
 
@@ -69,6 +72,11 @@ function checkNames(ownTools: PluginTool[]): void {
   }
 }
 
+function isOfPlugin(name: string): boolean {
+  const builtIn: readonly string[] = TOOL_NAMES;
+  return !builtIn.includes(name) && !name.includes("*") && !name.startsWith(MCP_PREFIX);
+}
+
 export function readOptions(given: unknown): Options {
   try {
     const {
@@ -84,9 +92,11 @@ export function readOptions(given: unknown): Options {
     });
     const ownTools = tools?.filter((tool) => typeof tool !== "string") ?? [];
     checkNames(ownTools);
+    const pluginToolNames =
+      tools?.filter((tool) => typeof tool === "string").filter(isOfPlugin) ?? [];
     const [id, profiles] = typeof model === "string" ? [model] : [undefined, model];
     const overrides = { profiles, tools: tools && toolSettings(tools) };
-    return { cwd: resolve(cwd), model: id, mode, onAsk, ownTools, overrides };
+    return { cwd: resolve(cwd), model: id, mode, onAsk, ownTools, pluginToolNames, overrides };
   } catch (error) {
     throw new TypeError(`createAgent: ${messageOf(error)}.`, { cause: error });
   }
