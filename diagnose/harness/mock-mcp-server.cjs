@@ -24,14 +24,6 @@ const tools = {
   write: ({ path, content }) => (fs.writeFileSync(path, content), text("Written.")),
   give: ({ result }) => result,
   hang: never,
-  raw({ line }, _meta, id) {
-    process.stdout.write(`${line.replaceAll("ID", id).replace("DEEP", DEEP)}\n`);
-    return never();
-  },
-  table: () => ({
-    content: Array.from({ length: 5000 }, () => ({ type: "text", text: "row" })),
-    structuredContent: { rows: Array(100_000).fill("a b c d e f") },
-  }),
   die() {
     console.error("Error: out of cheese");
     process.exit(3);
@@ -55,12 +47,24 @@ const tools = {
     send({ id: "form", method: "elicitation/create", params });
     return text(JSON.stringify(await new Promise((resolve) => answers.set("form", resolve))));
   },
+};
+
+const oddTools = {
+  raw({ line }, _meta, id) {
+    process.stdout.write(`${line.replaceAll("ID", id).replace("DEEP", DEEP)}\n`);
+    return never();
+  },
+  table: () => ({
+    content: Array.from({ length: 5000 }, () => ({ type: "text", text: "row" })),
+    structuredContent: { rows: Array(100_000).fill("a b c d e f") },
+  }),
   async twice(params) {
     const results = [await tools.form(params), await tools.form(params)];
     return { content: results.flatMap(({ content }) => content) };
   },
 };
 
+if (temperament === "odd") Object.assign(tools, oddTools);
 if (temperament === "many") {
   const long = `com.example.${"very.long.".repeat(7)}tool.end`;
   const numbered = Array.from({ length: 147 }, (_, index) => `tool_${index}`);

@@ -66,7 +66,7 @@ test("garbage and floods end the server with one error, and the next call starts
 });
 
 test("odd answers are read or refused, and none ends br0agent", async (t) => {
-  const app = await startWith(t, { mock: mockServer(t).entry });
+  const app = await startWith(t, { mock: mockServer(t, "odd").entry });
   const fine = '{"id":ID,"result":{"content":[{"type":"text","text":"Fine."}]}}';
   const cases = [
     [`[${fine}]`, /^Fine\.$/],
@@ -87,7 +87,7 @@ test("odd answers are read or refused, and none ends br0agent", async (t) => {
 });
 
 test("a form that is asked twice is answered twice, and Stop ends the call that waits on one", async (t) => {
-  const server = mockServer(t);
+  const server = mockServer(t, "odd");
   const app = await startWith(t, { mock: server.entry });
   const args = { message: "Delete the next?", requestedSchema: { properties: {} } };
   app.model.script.push(callTool("mcp__mock__form", args));

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { prepare } from "../harness/app.ts";
-import { isRunning } from "../harness/sandbox.ts";
+import { isRunning, writeFiles } from "../harness/sandbox.ts";
 import { FOREVER, POSIX_ONLY, ROOT, test } from "../harness/test.ts";
 import { callTool, say, shell } from "../model/replies.ts";
 
@@ -200,6 +200,17 @@ test(
   },
   POSIX_ONLY,
 );
+
+test("with a plugin loaded, the program's own uncaught error still ends it, and is shown as its own", async (t) => {
+  const { sandbox } = await prepare(t, { script: [say("Hi.")], config: { plugins: ["p.mjs"] } });
+  writeFiles(sandbox.data, { "p.mjs": "export default {};" });
+  const source = `(async () => {
+    for await (const _ of require(${JSON.stringify(ROOT)}).createAgent().run("Go"));
+    throw new Error("mine");
+  })()`;
+  const { code, stderr } = await sandbox.run(["-e", source], { command: [process.execPath] });
+  assert.deepEqual([code, stderr.split("\n")[0]], [1, "Error: mine"]);
+});
 
 test("bad options are refused by name", async (t) => {
   const { sandbox } = await prepare(t);

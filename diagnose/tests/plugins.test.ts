@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertEachExtendsTheLast, assertFailed, assertRefused, prepare } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
@@ -101,6 +101,8 @@ test("each fault of a plugin costs one warning, and the run goes on", async (t) 
     "syntax.mjs": "export default {",
     "empty.mjs": "export const tools = [];",
     "shape.mjs": 'export default { tools: [{ name: "a b" }] };',
+    "zod.mjs":
+      'export default { tools: [{ name: "z", description: "", parameters: { parse() {} }, run() {} }] };',
     "first.mjs": `export default { tools: [${giving("twin", "first")}, ${giving("grep", "mine")}] };`,
     "second.mjs": `export default { tools: [${giving("twin", "second")}] };`,
     "thrower.mjs": `export default {
@@ -127,6 +129,7 @@ test("each fault of a plugin costs one warning, and the run goes on", async (t) 
     /^The plugin syntax could not be loaded: Unexpected end/,
     /^The plugin empty could not be loaded: its default export must be an object\.$/,
     /^The plugin shape could not be loaded: "tools\[0\]\.name" must be/,
+    /^The plugin zod could not be loaded: "tools\[0\]\.parameters" must be a JSON Schema/,
     /^The plugin first has a tool "grep", which is left out/,
     /^The plugin second has a tool "twin", which is left out: the plugin first has that name\.$/,
     /^The plugin web could not be loaded: web.mjs has the name of another/,
@@ -184,10 +187,13 @@ test("Stop ends a tool that never returns", async (t) => {
 
 test("a plugin adds a provider, a command, a server and an agent type, and takes them along", async (t) => {
   const server = mockServer(t);
-  const source = `export default {
+  const source = `import { writeFileSync } from "node:fs"; export default {
     providers: { async *parrot({ model, apiKey, messages }) {
       const last = messages.at(-1);
       if (last.text === "fail") throw new Error("no seed left");
+      if (last.text === "babble") try {
+        for (let word = 0; ; word++) yield await new Promise((resolve) => setTimeout(resolve, 5, { type: "text", text: word + " " }));
+      } finally { writeFileSync(new URL("tidied", import.meta.url), ""); }
       if (last.role === "user") return yield { type: "call", name: "mcp__lent__echo", args: { model } };
       yield { type: "reasoning", text: "Hm." };
       yield* [apiKey, " ", last.text].map((text) => ({ type: "text", text }));
@@ -213,6 +219,11 @@ test("a plugin adds a provider, a command, a server and an agent type, and takes
     (await app.chat("fail", { modelId: "p" })).error.message,
     /the plugin kit: no seed left/,
   );
+
+  const babble = await app.begin("babble", { modelId: "p" });
+  await babble.stream.next("token");
+  await app.cancel(babble.sessionId);
+  await until(() => existsSync(join(sandbox.data, "kit/tidied")));
 
   await session.turn("/greet Ada");
   assert.equal(lastPrompt(app), "/greet Ada\n\nSay hi to Ada");

@@ -23,11 +23,9 @@ function onStrayError(error: unknown): void {
   const plugin = running.getStore();
   if (plugin) return plugin.warn("background", `threw in the background: ${causeOf(error)}`);
   if (process.listenerCount("uncaughtException") > 1) return;
-  // It is not a plugin's, so it ends the process as it would have without us.
-  process.off("uncaughtException", onStrayError);
-  process.nextTick(() => {
-    throw error;
-  });
+  // It is not a plugin's, so it ends the process. Thrown again, it would be shown as coming from here.
+  process.stderr.write(`${inspect(error)}\n`);
+  process.exit(1);
 }
 
 /** A plugin may throw anything, even what cannot be made a string. */

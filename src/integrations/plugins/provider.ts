@@ -86,6 +86,8 @@ export function providerOf({ plugin, part }: Owned<Callback>): Provider {
       throw new ModelError("backend_error", `the plugin ${plugin.name}: ${wordsOf(error)}`);
     } finally {
       await plugin.call(() => over.abort());
+      // Its own `finally` runs only if it is ended. One that hangs must not hold up a Stop.
+      plugin.call(() => pieces.return(undefined)).catch(() => {});
     }
   };
 }

@@ -33,11 +33,21 @@ const toolName = refine(
   (name) => /^(?!mcp__)[A-Za-z][\w-]{0,63}$/.test(name),
   "must be up to 64 letters, digits, dashes and underscores, and not begin with mcp__",
 );
+/** A validator's own object, such as Zod's, could not be sent to a model. */
+function isPlainData(value: unknown): boolean {
+  try {
+    return JSON.stringify(structuredClone(value)) !== undefined;
+  } catch {
+    return false;
+  }
+}
+const parameters = refine(anyObject, isPlainData, "must be a JSON Schema, as plain data");
+
 export const toolSchema = withMethods(
   object({
     name: toolName,
     description: string(),
-    parameters: withDefault(anyObject, {}),
+    parameters: withDefault(parameters, {}),
     run: callback,
   }),
 );
