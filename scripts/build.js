@@ -31,6 +31,7 @@ const HELPERS = {
     common: "src/protocol/names.ts",
     models: "src/config/models-export.ts",
     "search-worker": "src/tools/search/worker.ts",
+    "sessions-worker": "src/sessions/search/worker.ts",
     "page-worker": "src/tools/web/worker.ts",
     scratchpad: "src/tools/residents/scratchpad-child.ts",
   },

@@ -71,15 +71,31 @@ export class Page extends Store {
     this.change({ panel: { scope: this.state.panel?.scope ?? "latest", file: { path, line } } });
   }
 
+  /** Scrolls the open session to a message, however far back it is, and marks the text in it. */
+  showMessage(seq: number, text: string): void {
+    const { feed } = this;
+    const address = location.hash;
+    this.attempt(async () => {
+      await feed?.loadBackTo(seq);
+      if (feed === this.feed && address === location.hash) this.change({ reveal: { seq, text } });
+    });
+  }
+
   private followAddress(isFirst = false): void {
     const [path = "", query] = location.hash.split("?");
     const sessionId = /^#\/s\/([\w-]+)$/.exec(path)?.[1];
-    const folder = new URLSearchParams(query).get("folder");
+    const parameters = new URLSearchParams(query);
+    const folder = parameters.get("folder");
     this.change({
       isDrawerOpen: false,
       ...(folder === null ? {} : { folder, workspaceId: undefined }),
     });
-    if (!isFirst && sessionId === this.state.sessionId) return;
+    if (isFirst || sessionId !== this.state.sessionId) this.enter(sessionId);
+    const seq = Number(parameters.get("seq"));
+    if (seq > 0) this.showMessage(seq, parameters.get("text") ?? "");
+  }
+
+  private enter(sessionId: string | undefined): void {
     this.feed?.close();
     this.change(freshScreen(sessionId));
     this.feed = sessionId === undefined ? undefined : new SessionFeed(this, this.poller, sessionId);

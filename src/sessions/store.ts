@@ -20,6 +20,8 @@ export type NewSession = Omit<Entry<"session">, "type" | "version">;
 const SESSION_ID = /^[a-z0-9][\w-]{0,63}$/i;
 const LISTED_PER_TURN = 100;
 const DELETED_PREFIX = ".deleted-";
+/** A session's search index is inside its own folder, and so is deleted with it. */
+export const SEARCH_FOLDER = "search";
 
 export function isSessionId(id: string): boolean {
   return SESSION_ID.test(id) && !isReservedName(id, "win32");
@@ -76,6 +78,11 @@ export class SessionStore {
     session.log.close();
     await writeWholeLog(session.log.file, records);
     this.forget(session);
+    await fs.rm(join(session.folder, SEARCH_FOLDER), {
+      recursive: true,
+      force: true,
+      maxRetries: 3,
+    });
   }
 
   async open(id: string): Promise<Session> {

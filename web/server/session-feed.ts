@@ -36,6 +36,7 @@ const parseAll = (records: unknown[]): SessionEvent[] =>
 export class SessionFeed {
   private readonly closing = new AbortController();
   private loading = new AbortController();
+  private readonly loaded: Promise<void>;
   private older: Promise<void> | undefined;
   private readonly loadHistory = singleFlight(() => this.fetchHistory());
   private readonly loadTeam = singleFlight(() => this.fetchTeam());
@@ -46,7 +47,7 @@ export class SessionFeed {
     private readonly poller: Poller,
     private readonly sessionId: string,
   ) {
-    void this.load();
+    this.loaded = this.load();
   }
 
   close(): void {
@@ -63,6 +64,7 @@ export class SessionFeed {
   async loadBackTo(seq: number): Promise<void> {
     const isMissing = ({ transcript: { hasOlder, stored } }: PageState): boolean =>
       hasOlder && (stored[0]?.seq ?? 0) > seq;
+    await this.loaded;
     while (!this.closing.signal.aborted && isMissing(this.store.state)) {
       await this.loadOlder(LARGE_PAGE_SIZE);
     }

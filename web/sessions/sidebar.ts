@@ -17,6 +17,7 @@ import type { PageState } from "../state/page-state.ts";
 import { menuButton } from "../widgets/menu.ts";
 import { clearAll, importArchive, sessionMenu } from "./actions.ts";
 import { groupSessions, type Group } from "./groups.ts";
+import { messageHits } from "./message-hits.ts";
 import { unreadSessions } from "./unread.ts";
 
 const ROWS_AT_ONCE = 15;
@@ -139,11 +140,25 @@ function sessionList(page: Page): Component<PageState & { query: string }> {
     const words = query ? "No title or folder matches." : "Your sessions will be listed here.";
     showText(empty, found.length === 0 && words);
   }
-  return { element: el("div", { class: "list" }, empty, groups.element), update };
+  return { element: el("div", {}, empty, groups.element), update };
+}
+
+/** Down and Up go from the search box through its results, and Enter in the box opens the first. */
+function moveThrough(results: HTMLElement, search: HTMLElement, event: KeyboardEvent): void {
+  const { key, target, isComposing, altKey, ctrlKey, metaKey } = event;
+  if (isComposing || altKey || ctrlKey || metaKey) return;
+  const stops = [search, ...results.querySelectorAll("a")];
+  const index = stops.findIndex((stop) => stop === target);
+  if (key === "Enter" && index === 0) stops[1]?.click();
+  if (index < 0 || (key !== "ArrowDown" && key !== "ArrowUp")) return;
+  event.preventDefault();
+  stops[index + (key === "ArrowDown" ? 1 : -1)]?.focus();
 }
 
 export function sidebar(page: Page): Component<PageState> {
   const list = sessionList(page);
+  const hits = messageHits(page);
+  const results = el("div", { class: "list" }, list.element, hits.element);
   const search = searchBox("Search sessions");
   const brand = el("p", { class: "brand" }, "br0agent");
   const create = el("a", { href: "#/new", class: "button" }, icon("plus"), "New session");
@@ -160,14 +175,18 @@ export function sidebar(page: Page): Component<PageState> {
     quietButton("fork", "Agents", () => openAgents(page)),
     quietButton("thought", "Memory", () => openMemory(page)),
   );
-  const element = el("nav", { "aria-label": "Sessions" }, top, list.element, bottom);
+  const element = el("nav", { "aria-label": "Sessions" }, top, results, bottom);
   search.addEventListener("input", () => page.change());
+  element.addEventListener("keydown", (event) => {
+    if (search.value.trim() !== "") moveThrough(results, search, event);
+  });
   element.addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")) page.change({ isDrawerOpen: false });
   });
   function update(state: PageState): void {
     element.classList.toggle("open", state.isDrawerOpen);
     list.update({ ...state, query: search.value.trim().toLowerCase() });
+    hits.update({ ...state, query: search.value.trim() });
   }
   return { element, update };
 }

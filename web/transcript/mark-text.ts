@@ -1,9 +1,10 @@
 function rangeOf(box: HTMLElement, text: string): Range | undefined {
+  // Lower case may be longer than the text, so a place in the one is no place in the other.
+  const pattern = new RegExp(text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i");
   const walker = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    const content = node.textContent ?? "";
-    const start = content.toLowerCase().indexOf(text.toLowerCase());
-    if (start < 0 || start + text.length > content.length) continue;
+    const start = (node.textContent ?? "").search(pattern);
+    if (start < 0) continue;
     const range = new Range();
     range.setStart(node, start);
     range.setEnd(node, start + text.length);

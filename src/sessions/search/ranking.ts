@@ -1,0 +1,175 @@
+// Finds the messages that hold every word of a query, and puts the best first.
+import { escapeRegExp } from "../../platform/glob.ts";
+import { isMissing } from "../../platform/paths.ts";
+import type { Hit, MessageKind, SearchResult } from "../../protocol/search.ts";
+import { asBytes, matchesIn, type Place } from "./blocks.ts";
+import type { Source } from "./catalog.ts";
+import { mayHold, runsOf } from "./filter.ts";
+import { wordsOfQuery } from "./folding.ts";
+import { hide, type Hiding } from "./messages.ts";
+import { Snippets } from "./snippet.ts";
+
+export interface Query {
+  text: string;
+  limit: number;
+  snippetLength: number;
+  /** The end of the asker's own session, which it has just read. */
+  except?: { sessionId: string; fromSeq: number };
+}
+
+interface Candidate {
+  source: Source;
+  place: Place;
+  score: number;
+}
+
+/** The search goes back in time until it has this many to choose from, in all and in one session. */
+const ENOUGH = 150;
+/** Of several sessions' hits, so many of each come before the rest of any. */
+const FIRST_OF_EACH = 3;
+const MAX_PHRASE_BYTES = 16 * 1024 * 1024;
+
+const PHRASE_SCORE = 8;
+const WHOLE_WORDS_SCORE = 4;
+const KIND_SCORES: Record<MessageKind, number> = {
+  prompt: 3,
+  answer: 2,
+  summary: 2,
+  call: 1,
+  error: 1,
+  reasoning: 0,
+  result: 0,
+};
+
+/** Alphabets take one or two bytes a letter. Chinese, which has no spaces to go by, takes three. */
+function wholeWord(word: string): RegExp {
+  const before = String.raw`(?<![a-z\d]|[\xc3-\xdf][\x80-\xbf])`;
+  return new RegExp(String.raw`${before}${escapeRegExp(word)}(?![a-z\d\xc3-\xdf])`);
+}
+
+function scorer(words: readonly string[]): (place: Place, line: string) => number {
+  const phrase = words.join(" ");
+  const wholeWords = words.map(wholeWord);
+  return ({ kind }, line) =>
+    KIND_SCORES[kind] +
+    (line.includes(phrase) ? PHRASE_SCORE : 0) +
+    (wholeWords.every((pattern) => pattern.test(line)) ? WHOLE_WORDS_SCORE : 0);
+}
+
+/** Equals keep their order, which is latest first. */
+function bestFirst(candidates: Candidate[]): Candidate[] {
+  return candidates.sort((first, second) => second.score - first.score);
+}
+
+/** A session may be deleted at any moment. */
+function asNothing(error: unknown): Candidate[] {
+  if (isMissing(error)) return [];
+  throw error;
+}
+
+/** One walk through the sessions, for messages that hold all of some terms. */
+class Sweep {
+  isComplete = true;
+  private readonly runs: number[];
+  private readonly terms: string[];
+
+  constructor(
+    terms: readonly string[],
+    private readonly rate: (source: Source, place: Place, line: string) => number | undefined,
+    private bytesLeft = Infinity,
+  ) {
+    const byLength = [...new Set(terms)].sort((first, second) => second.length - first.length);
+    this.runs = [...new Set(byLength.flatMap(runsOf))];
+    this.terms = byLength.map(asBytes);
+  }
+
+  async through(sources: readonly Source[], secrets: string[]): Promise<Candidate[]> {
+    const found: Candidate[] = [];
+    let count = 0;
+    for (const source of sources) {
+      this.isComplete &&= count < ENOUGH;
+      if (count >= ENOUGH || this.bytesLeft <= 0) break;
+      const own = await source.index.mending(secrets, () => this.within(source)).catch(asNothing);
+      found.push(...own);
+      count += Math.min(own.length, FIRST_OF_EACH);
+    }
+    return found;
+  }
+
+  private within(source: Source): Candidate[] {
+    const { index } = source;
+    const blocks = index.blocks.filter(({ filter }) => mayHold(filter, this.runs)).reverse();
+    if (blocks.length === 0) return [];
+    const isShown = index.shownTest();
+    const found: Candidate[] = [];
+    for (const content of index.contents(blocks)) {
+      this.bytesLeft -= content.length;
+      for (const [place, line] of matchesIn(content, this.terms).reverse()) {
+        const score = isShown(place) ? this.rate(source, place, line) : undefined;
+        if (score !== undefined) found.push({ source, place, score });
+      }
+      this.isComplete &&= found.length < ENOUGH;
+      if (found.length >= ENOUGH || this.bytesLeft <= 0) break;
+    }
+    return found;
+  }
+}
+
+/** Without repeats, and so that one long session does not crowd out the others. */
+function inOrder(candidates: Candidate[]): Candidate[] {
+  const taken = new Map<Source, Set<number>>();
+  const [firsts, others]: [Candidate[], Candidate[]] = [[], []];
+  for (const candidate of bestFirst(candidates)) {
+    const seqs = taken.get(candidate.source) ?? new Set();
+    if (seqs.has(candidate.place.seq)) continue;
+    taken.set(candidate.source, seqs.add(candidate.place.seq));
+    (seqs.size <= FIRST_OF_EACH ? firsts : others).push(candidate);
+  }
+  return firsts.concat(others);
+}
+
+function hitOf({ source, place }: Candidate, snippets: Snippets, hiding: Hiding): Hit | undefined {
+  const { index, title, chatId } = source;
+  const message = index.message(place, hiding);
+  const shown = message && snippets.of(message.text);
+  if (!shown) return undefined;
+  const { seq, kind, at } = message;
+  return {
+    sessionId: index.id,
+    seq,
+    ...shown,
+    kind,
+    at,
+    title: hide(title, hiding),
+    chatId,
+  };
+}
+
+export async function search(
+  sources: readonly Source[],
+  { text, limit, snippetLength, except }: Query,
+  hiding: Hiding,
+): Promise<SearchResult> {
+  const words = wordsOfQuery(text);
+  if (words.length === 0) return { hits: [], hasMore: false };
+  const score = scorer(words.map(asBytes));
+  function rate({ index }: Source, place: Place, line: string): number | undefined {
+    const isOwn = index.id === except?.sessionId && place.seq >= except.fromSeq;
+    return isOwn ? undefined : score(place, line);
+  }
+  const sweep = new Sweep(words, rate);
+  let candidates = await sweep.through(sources, hiding.secrets);
+  if (!sweep.isComplete && words.length > 1) {
+    // Common words end the first sweep early, and the very phrase may lie further back.
+    const forPhrase = new Sweep([words.join(" ")], rate, MAX_PHRASE_BYTES);
+    candidates = candidates.concat(await forPhrase.through(sources, hiding.secrets));
+  }
+  const snippets = new Snippets(words, snippetLength);
+  const hits: Hit[] = [];
+  for (const candidate of inOrder(candidates)) {
+    const hit = hitOf(candidate, snippets, hiding);
+    if (hit && hits.length === limit) return { hits, hasMore: true };
+    if (hit) hits.push(hit);
+  }
+  return { hits, hasMore: !sweep.isComplete && hits.length > 0 };
+}
