@@ -13,7 +13,7 @@ import { inScope, repeat, report, timeMs } from "./measure.ts";
 const SESSIONS = 2000;
 const TEXT_BYTES = 200e6;
 const SAMPLES = 15;
-const UNTIL_IDLE_MS = 40_000;
+const UNTIL_IDLE_MS = 33_000;
 const OLDEST_PROMPT = "Why does the quokkaflux gate leak? 饕餮缓存. Read the test file for it.";
 const COMMON_HAN =
   "的一是在不了有和人这中大为上个我以要他时来用们生到作地于出就分对成会可主发年动同工也能下过子说产种面而方后多定行学法所得经文件错误测试";
@@ -116,6 +116,14 @@ function writeSession(folder: string, project: string, number: number, wantedByt
   return bytes;
 }
 
+/** A process and its children. */
+function family(pid: number) {
+  const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" });
+  const rows = table.split("\n").map((row) => row.trim().split(/\s+/).map(Number));
+  const own = rows.filter(([id, parent]) => id === pid || parent === pid);
+  return own.map(([, , kibibytes]) => ({ rssBytes: kibibytes! * 1024 }));
+}
+
 async function main(scope) {
   const app = await startApp(scope);
   const folder = join(app.sandbox.data, "sessions");
@@ -131,8 +139,8 @@ async function main(scope) {
 
   const search = (query) => app.ok("GET", `/api/search?q=${encodeURIComponent(query)}`);
   function reportMemory(when: string) {
-    const kibibytes = execFileSync("ps", ["-o", "rss=", "-p", String(app.server.child.pid)]);
-    report(`RSS ${when}`, [(Number(kibibytes) * 1024) / 1e6], "MB");
+    const bytes = family(app.server.child.pid!).reduce((sum, { rssBytes }) => sum + rssBytes, 0);
+    report(`RSS of the server and its worker, ${when}`, [bytes / 1e6], "MB");
   }
   async function watchingHealth(what: string, work: () => Promise<unknown>) {
     const delays: number[] = [];
@@ -170,9 +178,6 @@ async function main(scope) {
   await sleep(UNTIL_IDLE_MS);
   reportMemory("once idle");
   report("first search after that", [await timeMs(() => search("quokkaflux"))]);
-  reportMemory("while searching again");
-  await sleep(UNTIL_IDLE_MS);
-  reportMemory("once idle again");
 }
 
 void inScope(main);

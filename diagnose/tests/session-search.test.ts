@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
+import { filterOf, mayHold, runsOf } from "../../src/sessions/search/filter.ts";
+import { fold, unfoldSpan } from "../../src/sessions/search/folding.ts";
 import { assertFailed, assertRefused } from "../harness/app.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { calling, spawn, startTeam } from "../harness/team.ts";
-import { gate, test } from "../harness/test.ts";
+import { gate, SEED, test } from "../harness/test.ts";
 import { holds, sessionOf, startSession } from "../harness/undo.ts";
 import { read, say } from "../model/replies.ts";
 
@@ -97,8 +100,21 @@ test("words and parts of words are found in any script, marked, and ranked", asy
   }
   const crowded = await app.ok("GET", "/api/search?q=cart+total&limit=2");
   assert.deepEqual([crowded.hits[0].title, crowded.hasMore], ["The cart total", true]);
-  assertRefused(await app.call("GET", "/api/search"), 400, "bad_request");
+  assertRefused(await app.call("GET", `/api/search?q=${"a".repeat(1001)}`), 400, "bad_request");
   assertRefused(await app.call("GET", "/api/search?q=a&sessionId=.."), 404, "not_found");
+});
+
+test("a filter rules out no part of its text, and a match maps back to its characters", () => {
+  const parts = fc.array(fc.string({ unit: "grapheme", maxLength: 80 }), { minLength: 2 });
+  const property = fc.property(parts, (texts) => {
+    const filter = filterOf(Buffer.from(texts.join("")));
+    for (const text of texts) assert.ok(mayHold(filter, runsOf(text)));
+    const text = `${texts.join("")} Größe ${texts[0]}`;
+    const start = fold(text).indexOf("grosse");
+    const span = unfoldSpan(text, { start, end: start + "grosse".length });
+    assert.equal(text.slice(span.start, span.end), "Größe");
+  });
+  fc.assert(property, { seed: SEED });
 });
 
 test("only what the transcript shows is found, and a prune or a delete leaves no text", async (t) => {
@@ -183,13 +199,14 @@ test("an index follows another process's writes, and mends itself", async (t) =>
 });
 
 test("a sub-agent's messages are found until its turn is taken back", async (t) => {
-  const { app, session, run, agent } = await startTeam(t, {
+  const team = await startTeam(t, {
     chat: [calling(spawn("@scout Look"))],
     scout: [{ text: "I saw a heron", calls: [read("none")] }],
   });
+  const { app, session } = team;
   const { hits } = searcherOf(app);
-  const { seq } = await run();
-  const sessionId = (await agent("scout")).id;
+  const { seq } = await team.run();
+  const sessionId = (await team.agent("scout")).id;
   const [hit] = await hits("heron", { sessionId });
   assert.deepEqual([hit.sessionId, hit.chatId], [sessionId, session.id]);
   assert.match(hit.title, /^Do the job › /);

@@ -12,7 +12,7 @@ export const searchRoutes = [
     method: "GET",
     path: "/api/search",
     input: object({
-      q: querySchema,
+      q: withDefault(querySchema, ""),
       sessionId: optional(string()),
       limit: withDefault(integer({ min: 1, max: MAX_LIMIT }), DEFAULT_LIMIT),
     }),

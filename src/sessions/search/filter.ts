@@ -15,7 +15,8 @@ function scramble(value: number): number {
 /** A run is its bytes as one number. The text has no zero byte, so no two runs share a number. */
 function distinctRuns(text: Uint8Array): number[] {
   const runs: number[] = [];
-  let window = 0;
+  // Full from the start, or the first runs would be taken for their own endings.
+  let window = -1;
   met.fill(0);
   for (let index = 0; index < text.length; index++) {
     window = (window << 8) | (text[index] ?? 0);

@@ -1,5 +1,6 @@
-// The main thread's way to the search worker, which starts at a question and ends when none comes.
-import { Worker } from "node:worker_threads";
+// The way to the search worker, which starts at a question and ends when none comes.
+// It is a process, because the allocator keeps most of an ended thread's memory.
+import { spawn, type ChildProcess } from "node:child_process";
 import { unlessAborted } from "../../platform/async.ts";
 import { packageFile } from "../../platform/package.ts";
 import { AppError, messageOf } from "../../protocol/errors.ts";
@@ -11,14 +12,19 @@ const IDLE_MS = 30_000;
 const searchers = new Map<string, Searcher>();
 
 class Searcher {
-  private readonly worker: Worker;
+  private readonly worker: ChildProcess;
   /** Answers come in the order of the questions. */
   private readonly unanswered: ((answer: Answer) => void)[] = [];
   private askers = 0;
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly folder: string) {
-    this.worker = new Worker(packageFile("dist", "sessions-worker.js"), { workerData: folder });
+    this.worker = spawn(process.execPath, [packageFile("dist", "sessions-worker.js"), folder], {
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      serialization: "advanced",
+      windowsHide: true,
+    });
+    this.worker.on("exit", (code, signal) => this.end(signal ?? `exit ${code}`));
     this.worker.on("message", (answer: Answer) => this.unanswered.shift()?.(answer));
     this.worker.on("error", (error) => this.end(messageOf(error)));
   }
@@ -28,7 +34,7 @@ class Searcher {
     this.askers++;
     this.worker.ref();
     const answer = new Promise<Answer>((resolve) => this.unanswered.push(resolve));
-    this.worker.postMessage(question);
+    this.worker.send(question);
     try {
       return await (signal ? unlessAborted(answer, signal) : answer);
     } finally {
@@ -39,6 +45,7 @@ class Searcher {
   /** With nobody waiting, the worker must not keep the process from ending. */
   private rest(): void {
     this.worker.unref();
+    this.worker.channel?.unref();
     this.idleTimer = setTimeout(() => this.end("it was idle"), IDLE_MS).unref();
   }
 
@@ -46,7 +53,7 @@ class Searcher {
     if (searchers.get(this.folder) === this) searchers.delete(this.folder);
     const message = `The search stopped (${cause}); try again.`;
     for (const give of this.unanswered.splice(0)) give({ failure: { code: "internal", message } });
-    void this.worker.terminate();
+    if (this.worker.connected) this.worker.disconnect();
   }
 }
 

@@ -1,5 +1,4 @@
-// The thread that indexes and searches. It takes one question at a time.
-import { parentPort, workerData } from "node:worker_threads";
+// The process that indexes and searches. It takes one question at a time.
 import { Mutex } from "../../platform/async.ts";
 import { toAppError, type ErrorCode } from "../../protocol/errors.ts";
 import type { SearchResult } from "../../protocol/search.ts";
@@ -16,7 +15,7 @@ export interface Answer {
   failure?: { code: ErrorCode; message: string };
 }
 
-const catalog = new Catalog(String(workerData));
+const catalog = new Catalog(String(process.argv[2]));
 const turns = new Mutex();
 
 async function answer(question: Question): Promise<Answer> {
@@ -33,6 +32,9 @@ function asFailure(error: unknown): Answer {
   return { failure: { code, message } };
 }
 
-parentPort?.on("message", (question: Question) => {
-  void turns.run(async () => parentPort?.postMessage(await answer(question).catch(asFailure)));
+process.on("message", (question: Question) => {
+  void turns.run(async () => process.send?.(await answer(question).catch(asFailure)));
 });
+process.on("disconnect", () => process.exit());
+// Ctrl+C in a terminal reaches this process too, and is for br0agent to act on.
+process.on("SIGINT", () => {});
