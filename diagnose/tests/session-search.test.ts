@@ -53,7 +53,7 @@ test("words and parts of words are found in any script, marked, and ranked", asy
     `${"ﬃ ß e\u0301 😀 ".repeat(300)}cafe\u0301 ${"한국어".normalize("NFD")}`,
     'a.*b (x[ "q" C:\\dir 100% NOT -v\nnext',
     { ...result, media, output: "\u001b[31mred\u001b[0mder data:image/png;base64,R0lGODlh" },
-    `Use ${KEY} or ${TOKEN} to deploy`,
+    `Deploy by ${KEY} or ${TOKEN}`,
   ]);
   const cases = {
     购物: ["购物"],
@@ -87,7 +87,7 @@ test("words and parts of words are found in any script, marked, and ranked", asy
   ]) {
     assert.deepEqual(await hits(query), [], query);
   }
-  assert.deepEqual(await snippets("deploy"), ["Use [redacted-key] or [redacted-key] to deploy"]);
+  assert.deepEqual(await snippets("deploy"), ["Deploy by [redacted-key] or [redacted-key]"]);
   assert.ok(!holds(app.sessionFile("scripts", "search"), KEY.toLowerCase()));
 
   const prompt = { type: "prompt", mode: "work", modelKey: "m", text: "The cart total" };

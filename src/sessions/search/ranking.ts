@@ -27,7 +27,7 @@ interface Candidate {
 const ENOUGH = 150;
 /** Of several sessions' hits, so many of each come before the rest of any. */
 const FIRST_OF_EACH = 3;
-const MAX_PHRASE_BYTES = 16 * 1024 * 1024;
+const MAX_PHRASE_BYTES = 8 * 1024 * 1024;
 
 const PHRASE_SCORE = 8;
 const WHOLE_WORDS_SCORE = 4;
