@@ -39,6 +39,8 @@ export const sessionViewSchema = object({
   needsConfirmation: boolean(),
   forkedFrom: optional(string()),
   agentCount: integer(),
+  /** Of all their versions. Left out when there are none. */
+  artifactCount: optional(integer()),
   /** A sub-agent has these three. */
   chatId: optional(string()),
   parentId: optional(string()),

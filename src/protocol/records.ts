@@ -6,6 +6,7 @@ import {
   tallyFields,
   tallySchema,
 } from "./agents.ts";
+import { artifactFields } from "./artifacts.ts";
 import { answerFields, approvalLevelSchema, askSchema } from "./asks.ts";
 import { MODE } from "./names.ts";
 import {
@@ -200,6 +201,7 @@ const FIELDS = {
   /** With nothing learned, it forgets what was. */
   window: object({ learned: optional(learnedWindowSchema) }),
   attachment: attachmentSchema,
+  artifact: object(artifactFields),
   run_start: object({ ...runPlanFields, turn: integer() }),
   reason: object({
     round,
@@ -316,7 +318,7 @@ export function parseRecord(value: unknown): LogRecord | undefined {
   return fields && ({ ...stamp, ...fields } as LogRecord);
 }
 
-type EventType = Exclude<RecordType, "session" | "prefix" | "echo">;
+type EventType = Exclude<RecordType, "session" | "prefix" | "echo" | "artifact">;
 
 const resultsSchema = object({
   seq: integer(),
@@ -349,6 +351,7 @@ export function toEvent(record: LogRecord): StoredEvent | undefined {
   if (record.type === "session" || record.type === "prefix" || record.type === "echo") {
     return undefined;
   }
+  if (record.type === "artifact") return undefined;
   if (record.type === "prompt" && record.results) {
     const { seq, at, results, context: text = "" } = record;
     return { seq, at, type: "transcript_divider", kind: "agents", ...results, text };

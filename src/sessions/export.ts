@@ -43,7 +43,30 @@ export function portable(record: LogRecord): LogRecord | undefined {
   }
 }
 
-export async function* exportSession(session: Session, secrets: string[]): AsyncGenerator<string> {
+/** Gives an artifact's content as it may travel. Undefined when the store has lost it. */
+export type ContentReader = (hash: string, secrets: readonly string[]) => Buffer | undefined;
+
+function* contentsOf(
+  hashes: ReadonlySet<string>,
+  read: (hash: string) => Buffer | undefined,
+): Generator<string> {
+  yield ',"artifacts":{';
+  let separator = "\n";
+  for (const hash of hashes) {
+    const bytes = read(hash);
+    if (!bytes) continue;
+    yield `${separator}${JSON.stringify(hash)}:"${bytes.toString("base64")}"`;
+    separator = ",\n";
+  }
+  yield "\n}";
+}
+
+export async function* exportSession(
+  session: Session,
+  secrets: string[],
+  readContent?: ContentReader,
+): AsyncGenerator<string> {
+  const hashes = new Set<string>();
   const { id, folders, primary } = session.state;
   const opening = JSON.stringify({ format: ARCHIVE_FORMAT, version: ARCHIVE_VERSION }).slice(0, -1);
   yield `${opening},"sessions":[{"id":${JSON.stringify(id)},"records":[`;
@@ -51,8 +74,11 @@ export async function* exportSession(session: Session, secrets: string[]): Async
   for await (const stored of recordsBefore(session)) {
     const record = stored.type === "session" ? { ...stored, folders, primary } : portable(stored);
     if (!record) continue;
+    if (record.type === "artifact" && record.content) hashes.add(record.content.hash);
     yield separator + redact(JSON.stringify(record), secrets);
     separator = ",\n";
   }
-  yield "\n]}]}\n";
+  yield "\n]";
+  if (hashes.size > 0) yield* contentsOf(hashes, (hash) => readContent?.(hash, secrets));
+  yield "}]}\n";
 }

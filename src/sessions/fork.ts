@@ -1,3 +1,4 @@
+import { isSamePlace } from "../protocol/artifacts.ts";
 import type { Cut, LogRecord } from "../protocol/records.ts";
 import { clip } from "../protocol/text.ts";
 import { isCutBy } from "./cuts.ts";
@@ -11,13 +12,20 @@ export function withoutTeam(record: LogRecord): LogRecord | undefined {
   return record.type === "session" ? { ...record, charter: undefined } : record;
 }
 
+/** The content of a version that has been deleted since is gone, so no copy can have it. */
+function withoutDeleted(record: LogRecord, { state }: Session): LogRecord {
+  if (record.type !== "artifact") return record;
+  const isKept = state.artifacts.some((slot) => slot.content && isSamePlace(slot, record));
+  return isKept ? record : { ...record, content: undefined };
+}
+
 /** The log as it stood before a cut, or else before the run that is still going on. */
 export async function* recordsBefore(session: Session, cut?: Cut): AsyncGenerator<LogRecord> {
   const end = cut ?? session.state.run?.cut;
   for await (const record of session.log.forwards(0, session.log.offset)) {
     if (end && record.seq >= end.startSeq) return;
     const copy = withoutTeam(record);
-    if (copy && (!end || !isCutBy(end, record))) yield copy;
+    if (copy && (!end || !isCutBy(end, record))) yield withoutDeleted(copy, session);
   }
 }
 
@@ -26,11 +34,12 @@ export async function forkSession(
   store: SessionStore,
   parent: Session,
   cut?: Cut,
+  id = store.newId(),
 ): Promise<Session> {
   const { title, folders, primary, mode, modelKey, approvalLevel, needsConfirmation } =
     parent.state;
-  const fork = await store.createFrom(store.newId(), recordsBefore(parent, cut));
-  const isSamePlace =
+  const fork = await store.createFrom(id, recordsBefore(parent, cut));
+  const hasSameFolders =
     JSON.stringify(fork.state.folders) === JSON.stringify(folders) &&
     fork.state.primary === primary;
   await fork.write(() =>
@@ -44,7 +53,7 @@ export async function forkSession(
       mode,
       modelKey,
       approvalLevel,
-      ...(isSamePlace ? {} : { folders, primary }),
+      ...(hasSameFolders ? {} : { folders, primary }),
     }),
   );
   return fork;

@@ -3,6 +3,7 @@ import { isAbsolute, win32 } from "node:path";
 import { redact } from "../config/credentials.ts";
 import { TimeSlices } from "../platform/async.ts";
 import { sha256 } from "../platform/hash.ts";
+import { nextVersion, type ArtifactContent, type ArtifactPlace } from "../protocol/artifacts.ts";
 import { AppError } from "../protocol/errors.ts";
 import { LOG_VERSION, parseRecord, type LogRecord } from "../protocol/records.ts";
 import { isArray, isObject } from "../protocol/schema.ts";
@@ -25,6 +26,20 @@ export interface ImportResult {
 interface Incoming {
   header: LogRecord<"session">;
   records: LogRecord[];
+  /** Of its artifacts, by hash. */
+  contents: Map<string, Buffer>;
+}
+
+/** The content store, as far as an import needs it. */
+export interface ArtifactKeeper {
+  /** Undefined for content that is too large to keep. */
+  describe(bytes: Buffer, name: string, path?: string): ArtifactContent | undefined;
+  /** Stores the contents, and then has `record` name them in the session's log. */
+  keep<Result>(
+    sessionId: string,
+    contents: ReadonlyMap<string, Buffer>,
+    record: () => Promise<Result>,
+  ): Promise<Result>;
 }
 
 const MAX_SEQ = 1e12;
@@ -71,6 +86,21 @@ function withoutHost(path: string): string {
   return path.replace(/^[\\/]{2,}/, "/");
 }
 
+/** The versions that a session never had. An archive neither replaces a local one nor deletes it. */
+function newArtifacts({ state }: Session, records: readonly LogRecord[]): LogRecord[] {
+  const taken: ArtifactPlace[] = [...state.artifacts];
+  const added: LogRecord[] = [];
+  for (const record of records) {
+    if (record.type !== "artifact" || !record.content) continue;
+    const { name, at } = record;
+    if (state.artifacts.some((slot) => slot.name === name && slot.at === at)) continue;
+    const version = Math.max(record.version, nextVersion(taken, name));
+    taken.push({ name, version });
+    added.push({ ...record, version });
+  }
+  return added;
+}
+
 class Importer {
   readonly result: ImportResult = {
     imported: 0,
@@ -83,11 +113,12 @@ class Importer {
   constructor(
     private readonly store: SessionStore,
     private readonly secrets: string[],
+    private readonly keeper?: ArtifactKeeper,
   ) {}
 
   async take(entry: unknown): Promise<void> {
-    const { id, records } = isObject(entry) ? entry : ({} as Record<string, unknown>);
-    const incoming = isArray(records) ? await this.readRecords(records) : undefined;
+    const { id, records, artifacts } = isObject(entry) ? entry : ({} as Record<string, unknown>);
+    const incoming = isArray(records) ? await this.readRecords(records, artifacts) : undefined;
     if (typeof id === "string" && isSessionId(id) && incoming) {
       await this.place(id, incoming);
     } else this.countUnreadable(1);
@@ -98,17 +129,19 @@ class Importer {
     this.result.unreadable += count;
   }
 
-  private async readRecords(values: unknown[]): Promise<Incoming | undefined> {
+  private async readRecords(values: unknown[], artifacts: unknown): Promise<Incoming | undefined> {
     const isSane = ({ seq, at }: LogRecord): boolean => seq <= MAX_SEQ && at >= 0 && at < MAX_TIME;
     const header = parseRecord(values[0]);
     if (!isUsableHeader(header) || !isSane(header)) return undefined;
     const slices = new TimeSlices();
     const records: LogRecord[] = [];
+    const contents = new Map<string, Buffer>();
     for (const value of values.slice(1)) {
       const parsed = parseRecord(value);
       const record = parsed && parsed.type !== "session" && isSane(parsed) && portable(parsed);
-      if (record && record.seq > (records.at(-1)?.seq ?? 0)) records.push(record);
-      else this.countUnreadable(1);
+      if (record && record.seq > (records.at(-1)?.seq ?? 0)) {
+        records.push(this.withOwnContent(record, artifacts, contents));
+      } else this.countUnreadable(1);
       if (slices.isOver) await slices.next();
     }
     const whole = new Renumbering(0, 0).apply(records);
@@ -117,7 +150,31 @@ class Importer {
       folders: header.folders.map(withoutHost),
       primary: withoutHost(header.primary),
     };
-    return { header: { ...header, ...place, charter: undefined }, records: whole };
+    return { header: { ...header, ...place, charter: undefined }, records: whole, contents };
+  }
+
+  /** A version is what the archive holds. A bare hash could name any file in the local store. */
+  private withOwnContent(
+    record: LogRecord,
+    artifacts: unknown,
+    contents: Incoming["contents"],
+  ): LogRecord {
+    if (record.type !== "artifact" || !record.content) return record;
+    const { hash, path } = record.content;
+    const base64 = isObject(artifacts) ? artifacts[hash] : undefined;
+    const bytes = typeof base64 === "string" ? Buffer.from(base64, "base64") : undefined;
+    const content = bytes && this.keeper?.describe(bytes, record.name, path);
+    if (content) contents.set(content.hash, bytes);
+    else this.countUnreadable(1);
+    return { ...record, content };
+  }
+
+  private keeping<Result>(
+    id: string,
+    contents: Incoming["contents"],
+    record: () => Promise<Result>,
+  ): Promise<Result> {
+    return this.keeper && contents.size > 0 ? this.keeper.keep(id, contents, record) : record();
   }
 
   private async place(id: string, incoming: Incoming, forkedFrom?: string): Promise<void> {
@@ -129,11 +186,13 @@ class Importer {
 
   private async create(
     id: string,
-    { header, records }: Incoming,
+    { header, records, contents }: Incoming,
     forkedFrom?: string,
   ): Promise<void> {
     const first = { ...header, seq: 0, needsConfirmation: true };
-    const session = await this.store.createFrom(id, [first, ...records]);
+    const session = await this.keeping(id, contents, () =>
+      this.store.createFrom(id, [first, ...records]),
+    );
     const title = `${session.state.title} (fork)`;
     if (forkedFrom) {
       await session.write(() =>
@@ -145,7 +204,10 @@ class Importer {
   }
 
   /** Where the two histories part, gives an id for the fork that is the same each time. */
-  private async extend(session: Session, { records }: Incoming): Promise<string | undefined> {
+  private async extend(
+    session: Session,
+    { records, contents }: Incoming,
+  ): Promise<string | undefined> {
     const { id, state } = session;
     const renumbering = new Renumbering(state.lastSeq, state.turnCount);
     const spine = records.filter(isSpine);
@@ -162,10 +224,12 @@ class Importer {
       shared++;
     }
     const firstNew = spine[shared]?.seq ?? Infinity;
-    const added = renumbering.apply(
-      records.filter(({ seq, type }) => seq >= firstNew && type !== "settings"),
-    );
-    if (added.length > 0) await this.append(session, added, state);
+    const isNew = ({ seq, type }: LogRecord): boolean =>
+      seq >= firstNew && type !== "settings" && type !== "artifact";
+    const added = renumbering.apply([...records.filter(isNew), ...newArtifacts(session, records)]);
+    if (added.length > 0) {
+      await this.keeping(id, contents, () => this.append(session, added, state));
+    }
     this.result[added.length > 0 ? "merged" : "skipped"]++;
     this.result.sessions.push({ id, outcome: added.length > 0 ? "merged" : "unchanged" });
     return undefined;
@@ -198,8 +262,9 @@ export async function importArchive(
   store: SessionStore,
   archive: unknown,
   secrets: string[],
+  keeper?: ArtifactKeeper,
 ): Promise<ImportResult> {
-  const importer = new Importer(store, secrets);
+  const importer = new Importer(store, secrets, keeper);
   await store.imports.run(async () => {
     for (const entry of sessionsIn(archive)) await importer.take(entry);
   });

@@ -1,6 +1,7 @@
 // The small projection of a log: enough to list a session, and to know what is unfinished in it.
 import { boardNoteFields, charterSchema, memberSchema } from "../protocol/agents.ts";
 import type { SessionView } from "../protocol/api.ts";
+import { artifactSlotSchema, isSamePlace } from "../protocol/artifacts.ts";
 import { answeredSchema, approvalLevelSchema, askSchema } from "../protocol/asks.ts";
 import {
   attachmentSchema,
@@ -76,6 +77,8 @@ export const stateSchema = object({
   learnedWindow: optional(learnedWindowSchema),
   tasks: array(taskSchema),
   attachments: array(attachmentSchema),
+  /** A rewind takes none of them back. */
+  artifacts: withDefault(array(artifactSlotSchema), []),
   charter: optional(charterSchema),
   agents: withDefault(array(memberSchema), []),
   boardNotes: withDefault(array(object({ seq: integer(), ...boardNoteFields })), []),
@@ -104,6 +107,7 @@ export function blankState(id: string): SessionState {
     usage: NO_USAGE,
     tasks: [],
     attachments: [],
+    artifacts: [],
     agents: [],
     boardNotes: [],
     damagedLines: 0,
@@ -182,6 +186,15 @@ function afterDone(state: SessionState, record: LogRecord<"done">): Partial<Sess
   return neverStarted ? { queue } : { run: undefined, lastRun };
 }
 
+function afterArtifact(
+  { artifacts }: SessionState,
+  { name, version, content, at }: LogRecord<"artifact">,
+): Partial<SessionState> {
+  const known = artifacts.find((slot) => isSamePlace(slot, { name, version }));
+  if (!known) return { artifacts: [...artifacts, { name, version, content, at }] };
+  return { artifacts: artifacts.map((slot) => (slot === known ? { ...slot, content } : slot)) };
+}
+
 function changesFrom(state: SessionState, record: LogRecord): Partial<SessionState> {
   const { run } = state;
   switch (record.type) {
@@ -254,6 +267,8 @@ function changesFrom(state: SessionState, record: LogRecord): Partial<SessionSta
       const { id, name, path, bytes } = record;
       return { attachments: [...state.attachments, { id, name, path, bytes }] };
     }
+    case "artifact":
+      return afterArtifact(state, record);
     case "notice":
       return { reportedDamagedLines: record.damagedLines ?? state.reportedDamagedLines };
     case "done":
@@ -305,6 +320,7 @@ export function viewOf(state: SessionState, hasWriter: () => boolean): SessionVi
     needsConfirmation,
     forkedFrom,
     agentCount: state.agents.length,
+    artifactCount: state.artifacts.filter(({ content }) => content).length || undefined,
     chatId,
     parentId,
     agentType,

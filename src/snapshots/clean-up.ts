@@ -1,4 +1,4 @@
-// Keeps the store within its age and size, and removes content that no manifest needs.
+// Keeps the store within its age and size, and removes content that no manifest or artifact needs.
 // It announces itself and then looks for open activities, which do the same in the other order.
 // So either it sees them and steps back, or they see it and wait: new content is never swept.
 import { readdirSync, readFileSync, rmSync } from "node:fs";
@@ -8,7 +8,7 @@ import { replacePrivateFile } from "../platform/atomic-file.ts";
 import { statIfPresent, unlessMissing } from "../platform/paths.ts";
 import { number, object, tryParse, tryParseJson } from "../protocol/schema.ts";
 import { Activity } from "./activity.ts";
-import type { SnapshotStore } from "./store.ts";
+import { KEPT_LIST, type SnapshotStore } from "./store.ts";
 
 const DAY_MS = 86_400_000;
 /** A large store takes long to go through, so that is given at most a twentieth of the time. */
@@ -24,7 +24,7 @@ interface Stored {
 }
 
 /** They are found in the raw text, so a manifest that we cannot parse still keeps its content. */
-function hashesIn({ file }: Stored): Set<string> {
+export function hashesIn(file: string): Set<string> {
   return new Set(unlessMissing(() => readFileSync(file, "latin1"))?.match(/[0-9a-f]{64}/g));
 }
 
@@ -43,7 +43,11 @@ class Sweep {
     for (const stored of await this.filesIn(this.store.objectsFolder)) {
       this.objects.set(basename(stored.file), stored);
     }
-    const manifests = await this.filesIn(this.store.manifests.folder);
+    const manifests: Stored[] = [];
+    for (const stored of await this.filesIn(this.store.manifests.folder)) {
+      if (basename(stored.file) === KEPT_LIST) await this.setAside(stored);
+      else manifests.push(stored);
+    }
     for (const manifest of manifests) await this.countUses(manifest);
     for (const [hash, stored] of this.objects) if (!this.users.has(hash)) await this.remove(stored);
     // A baseline can be made again, so those go before any turn does.
@@ -73,14 +77,26 @@ class Sweep {
     return files.sort((first, second) => first.modifiedAt - second.modifiedAt);
   }
 
+  /** Artifacts are never removed, nor counted: or they would crowd out every turn's snapshot. */
+  private async setAside(list: Stored): Promise<void> {
+    this.totalBytes -= list.size;
+    for (const hash of hashesIn(list.file)) {
+      this.totalBytes -= this.objects.get(hash)?.size ?? 0;
+      this.objects.delete(hash);
+    }
+    if (this.slices.isOver) await this.slices.next();
+  }
+
   private async countUses(manifest: Stored): Promise<void> {
-    for (const hash of hashesIn(manifest)) this.users.set(hash, (this.users.get(hash) ?? 0) + 1);
+    for (const hash of hashesIn(manifest.file)) {
+      this.users.set(hash, (this.users.get(hash) ?? 0) + 1);
+    }
     if (this.slices.isOver) await this.slices.next();
   }
 
   /** Removes a manifest, and then the content that it was the last to need. */
   private async drop(manifest: Stored): Promise<void> {
-    const hashes = hashesIn(manifest);
+    const hashes = hashesIn(manifest.file);
     await this.remove(manifest);
     for (const hash of hashes) {
       const count = (this.users.get(hash) ?? 0) - 1;

@@ -10,6 +10,7 @@ import { Ledger } from "./ledger.ts";
 import { Manifests, type Manifest } from "./manifests.ts";
 
 const CLEANING_POLL_MS = 10;
+export const KEPT_LIST = "artifacts.json";
 
 export class SnapshotStore {
   readonly manifests: Manifests;
@@ -29,6 +30,11 @@ export class SnapshotStore {
     this.objectsFolder = join(limits.dir, "objects");
     this.baselinesFolder = join(limits.dir, "baselines");
     this.activityFolder = join(limits.dir, "active");
+  }
+
+  /** Names the content that a session keeps for good. It is among its manifests, and goes with them. */
+  keptListOf(sessionId: string): string {
+    return join(this.manifests.folder, sessionId, KEPT_LIST);
   }
 
   /** Journals that were given up, or that a dead process left open. */

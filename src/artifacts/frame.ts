@@ -1,0 +1,45 @@
+// Shuts an HTML artifact in. No policy stops a document from sending its own tab to another
+// address, but a parent's policy does that for a frame. So the artifact is never the document that
+// is served: it is the frame of one that has no script, and it inherits that one's policy.
+
+const POLICY = [
+  "sandbox allow-scripts",
+  "default-src 'none'",
+  "script-src 'unsafe-inline' 'unsafe-eval' data: blob:",
+  "style-src 'unsafe-inline' data:",
+  "img-src data: blob:",
+  "font-src data:",
+  "media-src data: blob:",
+  "worker-src 'none'",
+  "frame-src 'none'",
+  "form-action 'none'",
+  "base-uri about:",
+  "frame-ancestors 'self'",
+];
+
+export const FRAME_HEADERS = {
+  "content-type": "text/html; charset=utf-8",
+  "content-security-policy": POLICY.join("; "),
+  // These are for what the policy does not cover: WebRTC, and hints to connect early.
+  "connection-allowlist": "();webrtc=block",
+  "x-dns-prefetch-control": "off",
+  "referrer-policy": "no-referrer",
+};
+
+/** Without it, a link to `#part` would lead to the outer document's address, and be refused. */
+const BASE = '<base href="about:srcdoc">';
+const STYLE =
+  "html,body,iframe{display:block;width:100%;height:100%;margin:0;border:0;background:#fff}";
+
+function escaped(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll('"', "&quot;").replaceAll("<", "&lt;");
+}
+
+export function framed(name: string, html: string): string {
+  const title = escaped(name);
+  return [
+    '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">',
+    `<title>${title}</title><style>${STYLE}</style>`,
+    `<iframe title="${title}" sandbox="allow-scripts" srcdoc="${escaped(BASE + html)}"></iframe>`,
+  ].join("");
+}
