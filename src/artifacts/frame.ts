@@ -20,7 +20,7 @@ const POLICY = [
 export const FRAME_HEADERS = {
   "content-type": "text/html; charset=utf-8",
   "content-security-policy": POLICY.join("; "),
-  // These are for what the policy does not cover: WebRTC, and hints to connect early.
+  // The policy covers neither WebRTC nor the connection that is opened ahead of a refused navigation.
   "connection-allowlist": "();webrtc=block",
   "x-dns-prefetch-control": "off",
   "referrer-policy": "no-referrer",
@@ -28,6 +28,9 @@ export const FRAME_HEADERS = {
 
 /** Without it, a link to `#part` would lead to the outer document's address, and be refused. */
 const BASE = '<base href="about:srcdoc">';
+/** Chromium ends a page that uses WebRTC against the allowlist, and other browsers have no such list. */
+const WITHOUT_WEBRTC =
+  "<script>delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection</script>";
 const STYLE =
   "html,body,iframe{display:block;width:100%;height:100%;margin:0;border:0;background:#fff}";
 
@@ -40,6 +43,6 @@ export function framed(name: string, html: string): string {
   return [
     '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">',
     `<title>${title}</title><style>${STYLE}</style>`,
-    `<iframe title="${title}" sandbox="allow-scripts" srcdoc="${escaped(BASE + html)}"></iframe>`,
+    `<iframe title="${title}" sandbox="allow-scripts" srcdoc="${escaped(BASE + WITHOUT_WEBRTC + html)}"></iframe>`,
   ].join("");
 }

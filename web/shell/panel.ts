@@ -1,5 +1,7 @@
 // The right-hand panel: its frame, and the tab that is shown in it.
+import type { ArtifactPlace } from "../../src/protocol/artifacts.ts";
 import { boardTab } from "../agents/board.ts";
+import { lazyArtifactsTab } from "../artifacts/lazy-tab.ts";
 import { changesTab } from "../changes/tab.ts";
 import { fittingWidth, resizer } from "./resizer.ts";
 import { PANEL_OVERLAYS } from "../composer/focus.ts";
@@ -7,13 +9,14 @@ import { contextTab } from "../context/tab.ts";
 import { button, el, iconButton, setText, whenChanged, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { processesTab } from "../processes/tab.ts";
-import { panelTab, type PageState, type PanelTab } from "../state/page-state.ts";
+import { artifactCount, panelTab, type PageState, type PanelTab } from "../state/page-state.ts";
 
 const TAB_NAMES: Record<PanelTab, string> = {
   changes: "Changes",
   context: "Context",
   processes: "Processes",
   board: "Board",
+  artifacts: "Artifacts",
 };
 
 export function closePanel(page: Page): void {
@@ -27,6 +30,17 @@ export function openPanel(page: Page, tab: PanelTab): void {
   page.change({ panel: { scope: page.state.panel?.scope ?? "latest", tab } });
 }
 
+export function showArtifact(page: Page, artifact: ArtifactPlace | undefined): void {
+  page.change({
+    panel: { scope: page.state.panel?.scope ?? "latest", tab: "artifacts", artifact },
+  });
+}
+
+function isOnOffer(tab: PanelTab, state: PageState): boolean {
+  if (tab === "board") return Boolean(state.team?.agents.length);
+  return tab !== "artifacts" || artifactCount(state) > 0;
+}
+
 export function togglePanel(page: Page, tab: PanelTab): void {
   if (panelTab(page.state) === tab) closePanel(page);
   else openPanel(page, tab);
@@ -36,7 +50,7 @@ export function tabButtons(page: Page): {
   elements: HTMLElement[];
   update(state: PageState): void;
 } {
-  const tabs = (["changes", "context", "processes", "board"] as const).map((tab) => ({
+  const tabs = (["changes", "context", "processes", "board", "artifacts"] as const).map((tab) => ({
     tab,
     element: button(TAB_NAMES[tab], () => openPanel(page, tab)),
   }));
@@ -45,7 +59,7 @@ export function tabButtons(page: Page): {
     update(state) {
       for (const { tab, element } of tabs) {
         element.ariaPressed = String(panelTab(state) === tab);
-        element.hidden = tab === "board" && panelTab(state) !== tab && !state.team?.agents.length;
+        element.hidden = panelTab(state) !== tab && !isOnOffer(tab, state);
       }
     },
   };
@@ -77,6 +91,7 @@ export function sidePanel(page: Page): Component<PageState> {
     context: contextTab(page),
     processes: processesTab(page),
     board: boardTab(),
+    artifacts: lazyArtifactsTab(page),
   };
   const frame = el("div", { class: "panel-tab" });
   const element = el("aside", {}, edge.element, head.element, frame);

@@ -1,6 +1,7 @@
 // The page's whole state, and what is read off it.
 import type { AgentView, TeamView } from "../../src/protocol/agents.ts";
 import type { Launch, ModelList, SessionView, Workspace } from "../../src/protocol/api.ts";
+import type { ArtifactPlace } from "../../src/protocol/artifacts.ts";
 import type { TurnList } from "../../src/protocol/changes.ts";
 import type { TrustView } from "../../src/protocol/trust.ts";
 import type { Choices } from "../server/api.ts";
@@ -12,7 +13,7 @@ import { storedPreferences, type Preferences } from "./preferences.ts";
 /** A number is a turn. */
 export type Scope = "latest" | "session" | "git" | number;
 
-export type PanelTab = "changes" | "context" | "processes" | "board";
+export type PanelTab = "changes" | "context" | "processes" | "board" | "artifacts";
 
 export interface PanelState {
   /** Changes, unless another is named. */
@@ -22,6 +23,8 @@ export interface PanelState {
   path?: string;
   /** Shown in place of the diff. */
   file?: { path: string; line: number };
+  /** The version that the Artifacts tab shows. The latest saved, unless one is named. */
+  artifact?: ArtifactPlace;
 }
 
 export interface Upload {
@@ -101,6 +104,12 @@ export function currentSession({
 }: PageState): SessionView | undefined {
   if (sessionId === undefined) return undefined;
   return subAgent?.id === sessionId ? subAgent : sessions.find(({ id }) => id === sessionId);
+}
+
+/** A sub-agent's artifacts are its chat's. */
+export function artifactCount(state: PageState): number {
+  const chatId = currentSession(state)?.chatId ?? state.sessionId;
+  return state.sessions?.find(({ id }) => id === chatId)?.artifactCount ?? 0;
 }
 
 export function isAtWork({ state }: AgentView): boolean {

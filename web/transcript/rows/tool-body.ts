@@ -1,4 +1,5 @@
 // What a call's row shows when it is open.
+import { artifactPlaceSchema, type ArtifactPlace } from "../../../src/protocol/artifacts.ts";
 import { editDetailsSchema } from "../../../src/protocol/changes.ts";
 import { TOOL_NAMES } from "../../../src/protocol/names.ts";
 import { problemSchema, type Problem } from "../../../src/protocol/problems.ts";
@@ -7,7 +8,7 @@ import { clip } from "../../../src/protocol/text.ts";
 import { markdownOf } from "../../asks/subject.ts";
 import { button, el } from "../../dom.ts";
 import { api } from "../../server/api.ts";
-import { openPanel } from "../../shell/panel.ts";
+import { openPanel, showArtifact } from "../../shell/panel.ts";
 import { colouredTail } from "../ansi.ts";
 import type { Row } from "../model.ts";
 import { inlineDiff } from "./inline-diff.ts";
@@ -20,6 +21,10 @@ const MAX_SHOWN_REQUEST = 20_000;
 
 export function problemsOf({ result }: ToolRow): Problem[] {
   return tryParse(array(problemSchema), result?.details?.problems) ?? [];
+}
+
+export function artifactOf({ result }: ToolRow): ArtifactPlace | undefined {
+  return tryParse(artifactPlaceSchema, result?.details?.artifact);
 }
 
 /** What the call asked for, where the one-line summary cannot hold it. */
@@ -78,7 +83,11 @@ function plainBody(row: ToolRow, target: string, { page }: RowContext): HTMLElem
   const request = (requestOf(row, target) ?? "") + used.join("");
   const output = row.result ? [row.result.output] : colouredTail(row.liveOutput, LIVE_LINES);
   const open = (): void => openPanel(page, "processes");
+  const artifact = artifactOf(row);
   return [
+    ...(artifact
+      ? [button("Open in Artifacts", () => showArtifact(page, artifact), { class: "link more" })]
+      : []),
     ...(jobId ? [button("Open in Processes", open, { class: "link more" })] : []),
     ...(typeof agentId === "string"
       ? [button("Open the sub-agent", () => page.open(agentId), { class: "link more" })]

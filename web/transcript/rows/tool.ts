@@ -9,7 +9,7 @@ import { stopRun } from "../../sessions/run-actions.ts";
 import { clockSince } from "../../widgets/clock.ts";
 import type { Row } from "../model.ts";
 import { step, type RowContext } from "./row.ts";
-import { bodyOf, problemsOf } from "./tool-body.ts";
+import { artifactOf, bodyOf, problemsOf } from "./tool-body.ts";
 
 type ToolRow = Row<"tool">;
 
@@ -18,7 +18,8 @@ const COMMANDS: readonly string[] = [TOOL.runCommand, TOOL.terminal, TOOL.repl];
 /** A row whose result has one of these opens by itself. */
 const TELLING_DETAILS = ["patch", "diffs", "jobId", "screenshot", "calls"];
 
-function endingOf({ call, result }: ToolRow): Node | string {
+function endingOf(row: ToolRow): Node | string {
+  const { call, result } = row;
   if (!result) return "running";
   const { exitCode, endedBy, answer, jobId, consoleErrors } = result.details ?? {};
   if (typeof answer === "string") return clip(oneLine(answer), MAX_SHOWN_ANSWER);
@@ -28,6 +29,8 @@ function endingOf({ call, result }: ToolRow): Node | string {
   if (typeof exitCode === "number") return `exit ${exitCode}`;
   if (consoleErrors) return plural(Number(consoleErrors), "console error");
   if (!result.ok) return "failed";
+  const artifact = artifactOf(row);
+  if (artifact) return `version ${artifact.version}`;
   if (call.name === TOOL.agentSpawn) return "started";
   if (jobId) return call.name === TOOL.terminal ? "still running" : "in the background";
   return "done";
@@ -91,6 +94,7 @@ export function toolRow({ key, call }: ToolRow, context: RowContext): Component<
     const isTelling =
       liveOutput !== "" ||
       TELLING_DETAILS.some((name) => result?.details?.[name]) ||
+      (call.name === TOOL.artifact && call.args.op === "save") ||
       call.id.startsWith("user_");
     const startsOpen =
       result?.ok === false || (isTelling && page.state.preferences.detail !== "brief");
