@@ -30,6 +30,9 @@ test("help, version and mistakes", async (t) => {
     [["-p", "two", "words"], /in quotes/],
     [["-p", "x", "--mode", "fast"], /work, plan, chat/],
     [["-p"], /needs a prompt/],
+    [["pr"], /needs a pull request's number/],
+    [["pr", "0"], /"0" is not a pull request's number/],
+    [["pr", "--", "--force"], /not a pull request's number/],
   ];
   for (const [args, pattern] of mistakes) {
     const { code, stderr, stdout } = await sandbox.run(args);

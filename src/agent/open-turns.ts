@@ -12,6 +12,7 @@ import type { Gap } from "../snapshots/changes.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 import { TurnSnapshot } from "../snapshots/turn.ts";
 import { viewGaps } from "../snapshots/views.ts";
+import { AutoCommit, type RunEnding } from "./auto-commit.ts";
 
 export interface Chat {
   session: Session;
@@ -20,13 +21,14 @@ export interface Chat {
 
 export interface TurnShare {
   snapshot: TurnSnapshot;
-  /** Gives whether that closed the turn. */
-  leave(): Promise<boolean>;
+  /** Gives whether that closed the turn. A run says how it has ended. */
+  leave(ending?: RunEnding): Promise<boolean>;
 }
 
 interface OpenTurn {
   snapshot: TurnSnapshot;
   userCount: number;
+  commit: AutoCommit;
   closing?: Promise<unknown>;
 }
 
@@ -45,6 +47,13 @@ function tellOfGaps({ session, timeline }: Chat, gaps: Gap[]): void {
   const text = `Undo does not cover everything: ${listSome(messages, NAMED_GAPS, "; ")}.`;
   if (unusual.length === 0 || text === timeline.lastCoverageNotice) return;
   session.append({ type: "notice", code: "undo_gaps", text });
+}
+
+async function close({ session }: Chat, turn: number, open: OpenTurn): Promise<void> {
+  const failure = await open.snapshot.finish();
+  const text = `This turn cannot be undone, because its snapshot failed: ${failure}`;
+  if (failure) session.append({ type: "notice", code: "snapshot_failed", text, turn });
+  await open.commit.conclude();
 }
 
 export class OpenTurns {
@@ -66,16 +75,20 @@ export class OpenTurns {
   async join(chat: Chat, turn: number, hasBegun: boolean): Promise<TurnShare> {
     const key = `${chat.session.id} ${turn}`;
     while (this.turns.get(key)?.closing) await this.turns.get(key)?.closing;
-    const open = this.turns.get(key) ?? { snapshot: this.open(chat, turn, hasBegun), userCount: 0 };
+    const open = this.turns.get(key) ?? {
+      snapshot: this.open(chat, turn, hasBegun),
+      userCount: 0,
+      commit: new AutoCommit(chat, turn),
+    };
     this.turns.set(key, open);
     open.userCount++;
-    const leave = async (): Promise<boolean> => {
+    const leave = async (ending?: RunEnding): Promise<boolean> => {
+      if (ending) open.commit.note(ending);
       if (--open.userCount > 0) return false;
-      const finished = open.snapshot.finish().finally(() => this.turns.delete(key));
-      open.closing = finished;
-      const failure = await finished;
-      const text = `This turn cannot be undone, because its snapshot failed: ${failure}`;
-      if (failure) chat.session.append({ type: "notice", code: "snapshot_failed", text, turn });
+      const closed = close(chat, turn, open).finally(() => this.turns.delete(key));
+      // A failure is for the run that leaves to report, and not for one that waits to join.
+      open.closing = closed.catch(() => {});
+      await closed;
       return true;
     };
     return { snapshot: open.snapshot, leave };

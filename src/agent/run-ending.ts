@@ -1,6 +1,5 @@
 // How a run ends: always in exactly one `done`, even when the log can no longer be written.
 import { existsSync } from "node:fs";
-import type { Conversation } from "../context/conversation.ts";
 import { toAppError } from "../protocol/errors.ts";
 import type { Entry, StopReason } from "../protocol/records.ts";
 import { RequestFailure } from "../providers/client.ts";
@@ -8,11 +7,10 @@ import { delegatedUsage } from "../sessions/members.ts";
 import { closeOpenCalls } from "../sessions/repair.ts";
 import type { Session } from "../sessions/session.ts";
 import { NOT_RUN } from "../tools/pipeline.ts";
+import { noticesOfStoppedWait } from "./auto-commit.ts";
+import type { SessionContext } from "./services.ts";
 
-interface Ending {
-  session: Session;
-  conversation: Conversation;
-}
+type Ending = Pick<SessionContext, "services" | "session" | "conversation">;
 
 /** Ends a run that could go on for ever, or not at all. The message says what to do next. */
 export class RunFailure extends Error {
@@ -33,7 +31,7 @@ export function errorEntry(error: unknown): Entry<"error"> {
 }
 
 export function endRun(
-  { session, conversation }: Ending,
+  { services, session, conversation }: Ending,
   promptSeq: number,
   reason: StopReason,
 ): void {
@@ -41,6 +39,7 @@ export function endRun(
   const totals = { ...session.state.usage, delegated: delegatedUsage(session.state.agents) };
   session.append(
     ...closeOpenCalls(session.state, NOT_RUN),
+    ...noticesOfStoppedWait(services, session),
     { type: "session_usage", ...totals },
     { type: "done", promptSeq, reason, gone },
   );

@@ -4,6 +4,7 @@ import type { Ask } from "../protocol/asks.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
 import type { Timeline } from "../sessions/timeline.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
+import type { RunEnding } from "./auto-commit.ts";
 import { runLoop, type Held } from "./loop.ts";
 import { endRun, failRun } from "./run-ending.ts";
 import { RunSteps } from "./run-steps.ts";
@@ -71,8 +72,8 @@ export async function performRun(
     const turn = post?.turn ?? session.state.run?.turn ?? 0;
     const share = await services.turns.join(post?.chat ?? context, turn, held !== undefined);
     let askForTitle = (): void => {};
+    const command = conversation.usersCommand;
     const loop = async (): Promise<StopReason | Ask> => {
-      const command = conversation.usersCommand;
       if (session.state.charter?.isRemote && command === undefined) {
         return services.runRemotely(context, share.snapshot, signal);
       }
@@ -81,9 +82,17 @@ export async function performRun(
       askForTitle = titles.schedule(steps, conversation, signal);
       return runLoop(steps, signal, held);
     };
-    const outcome = await loop().finally(async () => {
-      if ((await share.leave()) && !signal.aborted) await tidyStore(services.snapshots, "routine");
+    const leave = async (reason: RunEnding["reason"]): Promise<void> => {
+      // What the user's own command changes is the user's to commit.
+      const hasClosed = await share.leave(command === undefined ? { context, reason } : undefined);
+      if (hasClosed && !signal.aborted) await tidyStore(services.snapshots, "routine");
+    };
+    const outcome = await loop().catch(async (error: unknown) => {
+      await leave("error");
+      throw error;
     });
+    const pause = signal.aborted ? "cancelled" : "question";
+    await leave(typeof outcome === "string" ? outcome : pause);
     if (typeof outcome !== "string" && !signal.aborted) {
       return void session.append({ type: "ask", ...outcome });
     }

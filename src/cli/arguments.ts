@@ -21,6 +21,7 @@ export type CommandName =
   | "doctor"
   | "acp"
   | "mini"
+  | "pr"
   | `agent ${(typeof AGENT_ACTIONS)[number]}`
   | `plugin ${(typeof PLUGIN_ACTIONS)[number]}`;
 
@@ -34,6 +35,7 @@ const UNATTENDED = ["--json", "--trust", "--yes", "--pure"] as const;
 const COMMAND_FLAGS = {
   serve: [...FILES, "--port", "--no-browser", "--pure"],
   demo: [...FILES, "--port", "--no-browser", "--pure", "--demo"],
+  pr: [...FILES, "--port", "--no-browser", "--pure", "--model", "--mode"],
   prompt: [...FILES, "-p", "-c", "--model", "--mode", ...UNATTENDED],
   stop: [...FILES, "--port", "--print-port"],
   ls: [...FILES, "--json"],
@@ -87,10 +89,12 @@ const SUBCOMMANDS = [
   "plugin",
   "acp",
   "mini",
+  "pr",
 ] as const;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",
+  pr: "a pull request's number",
   "agent resume": "a sub-agent's id",
   "agent kill": "a sub-agent's id",
   "plugin add": "a module's path or a package's name",

@@ -17,6 +17,9 @@ br0agent -p "PROMPT"     Run one prompt in this folder; piped input is added to 
 br0agent mini            Chat in this terminal; /help lists its commands
   -c, --model, --mode, --yes and --trust, as with -p
 
+br0agent pr N            Check a pull request out through gh, and open a session on it
+  --port, --no-browser, --model and --mode, as above
+
 br0agent acp             Serve an editor over the Agent Client Protocol; also --acp
   --model, --yes and --trust, as with -p
 

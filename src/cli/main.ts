@@ -17,6 +17,7 @@ const COMMANDS: Record<CommandName, () => Promise<Command>> = {
   doctor: async () => (await import("./doctor.ts")).doctor,
   acp: async () => (await import("./acp.ts")).serveAcp,
   mini: async () => (await import("./mini/mini.ts")).runMini,
+  pr: async () => (await import("./pr.ts")).servePullRequest,
   export: async () => (await import("./archive.ts")).exportCommand,
   import: async () => (await import("./archive.ts")).importCommand,
   "agent spawn": async () => (await import("./agent-runs.ts")).spawnAgent,

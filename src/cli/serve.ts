@@ -4,8 +4,9 @@ import type { Environment } from "../config/expand.ts";
 import { notedInstance } from "../config/instances.ts";
 import { listen, type Listening } from "../http/server.ts";
 import { AppError, systemCode } from "../protocol/errors.ts";
+import { isObject } from "../protocol/schema.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
-import { answersAsBr0agent, describeStranger, leaveNote } from "./instance.ts";
+import { answersAsBr0agent, askInstance, describeStranger, leaveNote } from "./instance.ts";
 import type { Address } from "./instance.ts";
 import { onStopSignal, warn } from "./terminal.ts";
 
@@ -15,6 +16,8 @@ export interface Stage {
   environment: Environment;
   folder: string;
   notices: string[];
+  /** Gives the session to open at, in this instance or in the one that holds the port. */
+  prepare?(app: App): Promise<string>;
   /** Runs once the server is up, and gives the part of the page's address to open at. */
   begin?(app: App): Promise<string>;
 }
@@ -29,11 +32,26 @@ async function showPage(app: App, args: Arguments, address: Address, hash: strin
   if (!(await openBrowser(url))) warn("No browser could be opened; open that address yourself.");
 }
 
-async function showOtherInstance(app: App, args: Arguments, address: Address): Promise<number> {
+/** An instance with another data folder has other sessions. */
+async function requireSession(address: Address, sessionId: string): Promise<void> {
+  const view = await askInstance(address, "GET", `/api/sessions/${sessionId}`);
+  if (isObject(view) && view.id === sessionId) return;
+  const problem = `The br0agent on port ${address.port} does not show session ${sessionId}`;
+  throw new AppError("port_in_use", `${problem}; start another with "br0agent --port 0".`);
+}
+
+async function showOtherInstance(
+  app: App,
+  args: Arguments,
+  address: Address,
+  sessionId?: string,
+): Promise<number> {
   const { port } = address;
   if (await answersAsBr0agent(address)) {
     warn(`Another instance is already running on port ${port}.`);
-    await showPage(app, args, address, `#/new?folder=${encodeURIComponent(process.cwd())}`);
+    if (sessionId) await requireSession(address, sessionId);
+    const offer = `#/new?folder=${encodeURIComponent(process.cwd())}`;
+    await showPage(app, args, address, sessionId ? `#/s/${sessionId}` : offer);
     return 0;
   }
   const { findPortOwner } = await import("../platform/port.ts");
@@ -55,6 +73,7 @@ export async function serveStage(args: Arguments, stage: Stage): Promise<number>
   const { configAtStart: config, locations } = app.settings;
   const wanted = { port: args.port ?? config.port, token: config.local.token };
   for (const warning of app.settings.warnings()) warn(warning);
+  const sessionId = await stage.prepare?.(app);
 
   let shutDown = (): void => {};
   const stopRequested = new Promise<void>((resolve) => (shutDown = resolve));
@@ -62,7 +81,7 @@ export async function serveStage(args: Arguments, stage: Stage): Promise<number>
   try {
     listening = await listen(wanted.port, { app, launch: stage, shutDown });
   } catch (error) {
-    if (systemCode(error) === "EADDRINUSE") return showOtherInstance(app, args, wanted);
+    if (systemCode(error) === "EADDRINUSE") return showOtherInstance(app, args, wanted, sessionId);
     if (systemCode(error) !== "EACCES") throw error;
     const message = `This account may not use port ${wanted.port}; choose another with --port.`;
     throw new AppError("port_in_use", message);
@@ -71,7 +90,7 @@ export async function serveStage(args: Arguments, stage: Stage): Promise<number>
   onStopSignal(shutDown);
   app.services.ownPorts.add(listening.port);
   const removeNote = leaveNote(locations.homes.data, listening.port);
-  const hash = (await stage.begin?.(app)) ?? "";
+  const hash = sessionId ? `#/s/${sessionId}` : ((await stage.begin?.(app)) ?? "");
   await showPage(app, args, { ...wanted, port: listening.port }, hash);
   await stopRequested;
   // The port is kept to the last, so that a free port means that the children are gone too.

@@ -3,6 +3,8 @@ import { formatCost } from "../../src/protocol/text.ts";
 import { isBusy } from "../context/actions.ts";
 import { button, el, iconButton, quietButton, setText, showText, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
+import { api } from "../server/api.ts";
+import { singleFlight } from "../server/single-flight.ts";
 import { sessionMenu } from "../sessions/actions.ts";
 import { workspaceOf } from "../sessions/groups.ts";
 import { currentSession, panelTab, type PageState } from "../state/page-state.ts";
@@ -17,6 +19,22 @@ import { tabButtons } from "./panel.ts";
 import { usageBar } from "./usage.ts";
 
 const DETAILS = choicesOf("brief", "normal", "full");
+const BRANCH_POLL_MS = 2000;
+
+/** A switch in a terminal, or in the middle of a run, sends no event. */
+function followBranch(page: Page): void {
+  const look = singleFlight(async () => {
+    const { sessionId, connectionProblem } = page.state;
+    const session = currentSession(page.state);
+    if (!session || session.needsConfirmation || connectionProblem || document.hidden) return;
+    const found = await api.branch(session.id).catch(() => undefined);
+    const isNews =
+      found && page.state.sessionId === sessionId && found.branch !== page.state.branch;
+    if (isNews) page.change({ branch: found.branch });
+  });
+  setInterval(() => void look(), BRANCH_POLL_MS);
+  document.addEventListener("visibilitychange", () => void look());
+}
 
 function menuOf(page: Page): MenuEntry[] {
   const session = currentSession(page.state);
@@ -57,6 +75,7 @@ export function header(page: Page): Component<PageState> {
   const parts = [usageBar(page), bell(page)] as const;
   drawer.classList.add("drawer-toggle");
   changes.id = "changes-toggle";
+  followBranch(page);
 
   function update(state: PageState): void {
     const session = currentSession(state);
