@@ -13,7 +13,7 @@ export const numbered = (count: number, changes: Record<number, string> = {}) =>
 
 export const commitNotices = (events) =>
   ofType(events, "notice")
-    .filter(({ code }) => code === "auto_commit")
+    .filter(({ code }) => code === "committed" || code === "not_committed")
     .map(({ text }) => text.replace(/ as [0-9a-f]{8}/, ""))
     .join("\n");
 

@@ -25,7 +25,8 @@ for (const profile of chosen) {
       });
       const files = ["--models", path, "--config", `${sandbox.data}/config.json`];
       // Keys may come from the user's variables, or from commands that need the real home.
-      const env = { ...process.env, BR0AGENT_HOME: sandbox.data } as Record<string, string>;
+      const own = { BR0AGENT_HOME: sandbox.data, OTEL_SDK_DISABLED: "true" };
+      const env = { ...process.env, ...own } as Record<string, string>;
       const run = await sandbox.run(
         ["-p", PROMPT, "--json", "--model", profile.modelKey, ...files],
         { env },

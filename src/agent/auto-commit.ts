@@ -14,8 +14,8 @@ export interface RunEnding {
 
 const UNFINISHED = "Nothing was committed, because the turn did not finish.";
 
-function notice(text: string, turn: number): Entry<"notice"> {
-  return { type: "notice", code: "auto_commit", text, turn };
+function notice(text: string, turn: number, isWhole = false): Entry<"notice"> {
+  return { type: "notice", code: isWhole ? "committed" : "not_committed", text, turn };
 }
 
 function isOn({ settings }: Services, { state }: Session): boolean {
@@ -93,12 +93,12 @@ export class AutoCommit {
     if (this.isUnfinished) return noticesOfUnfinished(services, chat.session, turn);
     const { commitTurn } = await import("../git/turn-commit.ts");
     const secrets = services.settings.credentials.secrets();
-    const texts = await commitTurn(services.snapshots, {
+    const reports = await commitTurn(services.snapshots, {
       sessionId: chat.session.id,
       turn,
       primary: chat.session.state.primary,
       request: async () => redactOutput(await requestOf(chat, turn), secrets),
     });
-    return texts.map((text) => notice(text, turn));
+    return reports.map(({ text, isWhole }) => notice(text, turn, isWhole));
   }
 }

@@ -79,7 +79,7 @@ async function startSession(app: App, args: Arguments, number: number): Promise<
   const news = `Pull request #${number} is checked out. Its description and comments, above, go to the model with your first prompt.`;
   const entries: Entry[] = [
     { type: "settings", title, titleSource: "user" },
-    { type: "note", kind: "plugin", text, paths: [`#${number}`] },
+    { type: "note", kind: "pull_request", text, paths: [`#${number}`] },
     { type: "notice", code: "pull_request", text: wasTrusted ? `${news} ${UNTRUSTED}` : news },
   ];
   // The folder that the command was typed in may not be on that branch.

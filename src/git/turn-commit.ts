@@ -18,6 +18,12 @@ export interface TurnToCommit {
   request(): Promise<string>;
 }
 
+export interface Report {
+  text: string;
+  /** Whether there is a commit, with nothing left out. */
+  isWhole?: boolean;
+}
+
 interface Job {
   changes: Change[];
   objects: Objects;
@@ -117,7 +123,7 @@ function describe({ made, chosen, leftOut }: Outcome, where: string, primary: st
 }
 
 /** Gives a sentence or a few for each repository, and none for a turn that changed no file. */
-export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Promise<string[]> {
+export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Promise<Report[]> {
   const { sessionId, turn, primary } = facts;
   const manifest = store.manifests.read(sessionId, turn);
   if (!manifest) throw refusal("The turn has no snapshot.");
@@ -131,25 +137,27 @@ export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Pro
     body: `Made by br0agent in turn ${turn} of session ${sessionId}.`,
   };
   const committed = new ChangeSet(earlier);
-  const texts: string[] = [];
+  const reports: Report[] = [];
   for (const [root, changes] of groups) {
     if (root === undefined) {
-      texts.push(`Not committed, because it is in no git repository: ${named(changes, primary)}.`);
+      const text = `Not committed, because it is in no git repository: ${named(changes, primary)}.`;
+      reports.push({ text });
       continue;
     }
     const where = root === repositoryRoot(primary) ? "" : ` in ${displayPath(primary, root)}`;
     try {
       const outcome = await commits.run(() => commitIn(root, { ...shared, changes }));
       for (const { change } of outcome.chosen) committed.add({ ...change, period: undefined });
-      texts.push(describe(outcome, where, primary));
+      const isWhole = outcome.made && outcome.leftOut.length === 0;
+      reports.push({ text: describe(outcome, where, primary), isWhole });
     } catch (error) {
-      texts.push(`Nothing was committed${where}. ${toAppError(error).message}`);
+      reports.push({ text: `Nothing was committed${where}. ${toAppError(error).message}` });
     }
   }
   try {
     store.manifests.write(sessionId, recordName, { changes: committed.list(), gaps: [] });
   } catch (error) {
-    texts.push(`What was committed could not be noted. ${toAppError(error).message}`);
+    reports.push({ text: `What was committed could not be noted. ${toAppError(error).message}` });
   }
-  return texts;
+  return reports;
 }

@@ -168,7 +168,16 @@ const FIELDS = {
   steer: object({ promptSeq: integer(), round, ...wordsFields }),
   /** What br0agent itself tells the model. */
   note: object({
-    kind: oneOf(["rules", "changes", "repeating", "agents", "plugin", "memory", "skills"]),
+    kind: oneOf([
+      "rules",
+      "changes",
+      "repeating",
+      "agents",
+      "plugin",
+      "memory",
+      "skills",
+      "pull_request",
+    ]),
     text: string(),
     paths: array(string()),
   }),

@@ -25,6 +25,7 @@ const NOTE_LABELS = {
   agents: "Gave the model the reports of sub-agents that ended earlier",
   memory: "Recalled from the project's memory",
   skills: "Told the model of the skills",
+  pull_request: "Gave the model pull request",
 };
 
 function takeBack(seq: number, { page }: RowContext): Component<unknown> {

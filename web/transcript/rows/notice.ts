@@ -4,7 +4,11 @@ import type { Row } from "../model.ts";
 import type { RowContext } from "./row.ts";
 
 /** The codes of the notices that are news, and no warning. */
-const ICONS: Record<string, string> = { proposals: "thought" };
+const ICONS: Record<string, string> = {
+  proposals: "thought",
+  committed: "ok",
+  pull_request: "fork",
+};
 
 export function noticeRow(
   { code, text }: Row<"notice">,
