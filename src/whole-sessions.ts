@@ -1,10 +1,11 @@
 // What can be done with whole sessions: fork, prune, export, import and delete.
 import { tidyStore } from "./agent/run.ts";
 import type { App } from "./app.ts";
+import { forkWithArtifacts } from "./artifacts/fork.ts";
+import { Keeper } from "./artifacts/keeper.ts";
 import type { SessionView } from "./protocol/api.ts";
 import { AppError } from "./protocol/errors.ts";
 import { exportSession } from "./sessions/export.ts";
-import { forkSession } from "./sessions/fork.ts";
 import { importArchive, type ImportResult } from "./sessions/import.ts";
 import { membersOf } from "./sessions/members.ts";
 import { removeProjectData } from "./sessions/project-data.ts";
@@ -25,7 +26,7 @@ export class WholeSessions {
     }
     const { timeline } = await this.app.runnerOf(parent).projections();
     const cut = timeline.visibleTurns().find(({ promptSeq }) => promptSeq >= atSeq);
-    const fork = await forkSession(sessions, parent, cut);
+    const fork = await forkWithArtifacts(this.app, parent, cut);
     snapshots.manifests.copy(parent.id, fork.id, fork.state.turnCount);
     return fork.view();
   }
@@ -48,11 +49,13 @@ export class WholeSessions {
 
   async export(sessionId: string): Promise<AsyncIterable<string>> {
     const { sessions, settings } = this.app;
-    return exportSession(await sessions.open(sessionId), settings.credentials.secrets());
+    const { forExport } = new Keeper(this.app);
+    return exportSession(await sessions.open(sessionId), settings.credentials.secrets(), forExport);
   }
 
   import(archive: unknown): Promise<ImportResult> {
-    return importArchive(this.app.sessions, archive, this.app.settings.credentials.secrets());
+    const { sessions, settings } = this.app;
+    return importArchive(sessions, archive, settings.credentials.secrets(), new Keeper(this.app));
   }
 
   async delete(sessionId: string): Promise<void> {

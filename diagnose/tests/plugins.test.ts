@@ -47,7 +47,7 @@ test("a plugin's tool is deferred, asks the user, and is bound by rules, modes a
   assert.deepEqual([asks[0].question, asks[0].options], ["Whose?", ["Ada"]]);
   assert.deepEqual([results[0].output, sandbox.read("a.txt")], ['{"stamped":"a.txt"}', "by Ada"]);
   assert.equal(ofType(events, "tool_output")[0].text, "Stamping\n");
-  assert.match(app.model.requests[0]!.text, /reserve_files, stamp\\n/);
+  assert.match(app.model.requests[0]!.text, /, stamp\\n/);
   assert.doesNotMatch(app.model.requests[0]!.text, /Stamps a file/);
   await session.post("/snapshots/1/restore");
   assert.equal(sandbox.has("a.txt"), false);

@@ -50,6 +50,8 @@ test(
       const sessionId = await app.newSession();
       await app.runCalls([write("a.txt", `${count++}`), shell("echo x >> a.txt")], { sessionId });
       await app.ok("GET", `/api/sessions/${sessionId}/git`);
+      // A turn does not wait for the servers to start, and this does.
+      await app.ok("POST", "/api/commands", { sessionId });
       const marks = ["shell", "lsp", "mcp", "fsmonitor", "filter"].filter((name) =>
         sandbox.has(`../${name}`),
       );
@@ -66,7 +68,7 @@ test(
     assert.match(asked.warning, /"models" is unknown/);
     await decide(true);
     await app.restart();
-    assert.deepEqual(await work(), ["shell", "lsp"]);
+    assert.deepEqual(await work(), ["shell", "lsp", "mcp"]);
 
     configure({ context: { mode: "normal" }, lsp: {}, ...config });
     assert.equal((await view()).isTrusted, true);

@@ -64,7 +64,7 @@ function* contentsOf(
 export async function* exportSession(
   session: Session,
   secrets: string[],
-  readContent?: ContentReader,
+  readContent: ContentReader,
 ): AsyncGenerator<string> {
   const hashes = new Set<string>();
   const { id, folders, primary } = session.state;
@@ -79,6 +79,6 @@ export async function* exportSession(
     separator = ",\n";
   }
   yield "\n]";
-  if (hashes.size > 0) yield* contentsOf(hashes, (hash) => readContent?.(hash, secrets));
+  if (hashes.size > 0) yield* contentsOf(hashes, (hash) => readContent(hash, secrets));
   yield "}]}\n";
 }

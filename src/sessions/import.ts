@@ -113,7 +113,7 @@ class Importer {
   constructor(
     private readonly store: SessionStore,
     private readonly secrets: string[],
-    private readonly keeper?: ArtifactKeeper,
+    private readonly keeper: ArtifactKeeper,
   ) {}
 
   async take(entry: unknown): Promise<void> {
@@ -163,7 +163,7 @@ class Importer {
     const { hash, path } = record.content;
     const base64 = isObject(artifacts) ? artifacts[hash] : undefined;
     const bytes = typeof base64 === "string" ? Buffer.from(base64, "base64") : undefined;
-    const content = bytes && this.keeper?.describe(bytes, record.name, path);
+    const content = bytes && this.keeper.describe(bytes, record.name, path);
     if (content) contents.set(content.hash, bytes);
     else this.countUnreadable(1);
     return { ...record, content };
@@ -174,7 +174,7 @@ class Importer {
     contents: Incoming["contents"],
     record: () => Promise<Result>,
   ): Promise<Result> {
-    return this.keeper && contents.size > 0 ? this.keeper.keep(id, contents, record) : record();
+    return contents.size > 0 ? this.keeper.keep(id, contents, record) : record();
   }
 
   private async place(id: string, incoming: Incoming, forkedFrom?: string): Promise<void> {
@@ -262,7 +262,7 @@ export async function importArchive(
   store: SessionStore,
   archive: unknown,
   secrets: string[],
-  keeper?: ArtifactKeeper,
+  keeper: ArtifactKeeper,
 ): Promise<ImportResult> {
   const importer = new Importer(store, secrets, keeper);
   await store.imports.run(async () => {
