@@ -4,7 +4,7 @@ import { searchResultSchema, type Hit, type SearchResult } from "../../src/proto
 import { plural } from "../../src/protocol/text.ts";
 import { el, fixed, keyedList, setText, whenChanged, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
-import { call } from "../server/api.ts";
+import { call, withQuery } from "../server/api.ts";
 import type { PageState } from "../state/page-state.ts";
 
 const TYPING_PAUSE_MS = 150;
@@ -68,7 +68,7 @@ export function messageHits(page: Page): Component<PageState & { query: string }
   async function search(query: string, signal: AbortSignal): Promise<void> {
     const slowTimer = setTimeout(() => signal.aborted || show([], SLOW), SLOW_MS);
     try {
-      const path = `/api/search?${new URLSearchParams({ q: query }).toString()}`;
+      const path = withQuery("search", { q: query });
       const result = await call("GET", path, searchResultSchema, undefined, signal);
       if (!signal.aborted) show(result.hits, summaryOf(result));
     } catch (error) {
