@@ -1,2 +1,2 @@
-require("./scripts/prepare.js").ensureBuilt();
+require("./scripts/load.js").ensureBuilt();
 module.exports = require("./dist/common.js");

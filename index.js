@@ -1,1 +1,1 @@
-exports.createAgent = require("./scripts/prepare.js").loadLibrary().createAgent;
+exports.createAgent = require("./scripts/load.js").loadLibrary().createAgent;

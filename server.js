@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("./scripts/prepare.js").loadProgram().main(process.argv.slice(2));
+require("./scripts/load.js").runCommand(process.argv.slice(2));

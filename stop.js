@@ -1,4 +1,2 @@
 #!/usr/bin/env node
-const { main } = require("./scripts/prepare.js").loadProgram();
-
-main(["stop", ...process.argv.slice(2)]);
+require("./scripts/load.js").runCommand(["stop", ...process.argv.slice(2)]);

@@ -1,8 +1,8 @@
 // Bundles the TypeScript into dist/. scripts/prepare.js decides when.
+const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
-const { withCache } = require("./code-cache.js");
 const buildProgram = require("./split.js");
 
 const SHARED = {
@@ -18,7 +18,7 @@ const NODE = {
   format: "cjs",
   // import() becomes a deferred require(), which spares start-up the ES module loader.
   supported: { "dynamic-import": false },
-  // Names stay, so that a stack trace can be read.
+  minifyIdentifiers: !process.env.KEEP_NAMES,
   minifyWhitespace: true,
   minifySyntax: true,
 };
@@ -63,10 +63,12 @@ function toAscii(code) {
   return code.replace(/[\u0080-\uffff]/g, escape);
 }
 
-function addCache(output) {
-  const name = path.basename(output.path);
-  if (name === "main.js") return withCache(output.path, toAscii(output.text));
-  return [name === "extras.js" ? { path: output.path, contents: toAscii(output.text) } : output];
+/** The form that code-cache.js loads: a hash, then one function. */
+function asLinked(output) {
+  if (!["main.js", "extras.js"].includes(path.basename(output.path))) return output;
+  const code = `(function (require, module, __dirname) {${toAscii(output.text)}})`;
+  const hash = createHash("sha256").update(code).digest("hex");
+  return { path: output.path, contents: `// ${hash}\n${code}` };
 }
 
 // Each file is renamed into place, so a process that starts meanwhile never loads half of one.
@@ -91,7 +93,7 @@ Promise.all([
 ])
   .then((results) => results.flatMap((result) => result.outputFiles))
   .then((outputs) => {
-    outputs.flatMap(addCache).forEach(publish);
+    outputs.map(asLinked).forEach(publish);
     removeOldParts(outputs);
   })
   .catch((error) => {

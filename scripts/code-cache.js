@@ -1,53 +1,76 @@
-// Keeps V8's compiled form of a bundle beside it, which spares each start the parsing.
-// V8 refuses a cache from another version of itself, and the bundle is then compiled as usual.
+// Keeps V8's compiled form of what a command ran in its first second, which spares later starts the
+// parsing. Each kind of command has its own, because loading code that it never runs costs time too.
 const fs = require("node:fs");
 const path = require("node:path");
 const { Script } = require("node:vm");
 
-const cacheOf = (file) => `${file}.cache`;
+const WARM_MS = 1000;
 
-function compile(file, source, cachedData) {
-  const wrapped = `(function (exports, require, module, __filename, __dirname) {${source}\n})`;
-  return new Script(wrapped, { filename: file, cachedData });
+function readIfPossible(file) {
+  try {
+    return fs.readFileSync(file);
+  } catch {
+    return undefined;
+  }
 }
 
-/** V8 checks only the source's length, so both files begin with the same line, which holds a hash. */
-function withCache(file, code) {
-  const { setFlagsFromString } = require("node:v8");
-  const mark = `// ${require("node:crypto").createHash("sha256").update(code).digest("hex")}\n`;
-  setFlagsFromString("--no-lazy");
-  const script = compile(file, mark + code);
-  setFlagsFromString("--lazy");
-  return [
-    {
-      path: cacheOf(file),
-      contents: Buffer.concat([Buffer.from(mark), script.createCachedData()]),
-    },
-    { path: file, contents: mark + code },
-  ];
+/** V8 would run damaged code as it is, so the file gets its name only once it is on the disk. */
+function save(file, bytes) {
+  const temporary = `${file}.${process.pid}`;
+  try {
+    if (!fs.existsSync(path.dirname(file))) fs.mkdirSync(path.dirname(file), { mode: 0o700 });
+    const descriptor = fs.openSync(temporary, "w", 0o600);
+    try {
+      fs.writeFileSync(descriptor, bytes);
+      fs.fsyncSync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    fs.renameSync(temporary, file);
+  } catch {
+    // Without a cache, the next start is only slower.
+    if (fs.existsSync(temporary)) fs.rmSync(temporary, { force: true });
+  }
 }
 
-function requireCached(file, link = require) {
-  const source = fs.readFileSync(file, "utf8");
-  const mark = source.slice(0, source.indexOf("\n") + 1);
-  const cache = fs.existsSync(cacheOf(file)) ? fs.readFileSync(cacheOf(file)) : undefined;
-  const isFresh = cache?.toString("latin1", 0, mark.length) === mark;
-  const script = compile(file, source, isFresh ? cache.subarray(mark.length) : undefined);
-  const loaded = { exports: {} };
-  script.runInThisContext()(loaded.exports, link, loaded, file, path.dirname(file));
-  return loaded.exports;
+/** A command that fails has not run the usual code. */
+function whenWarm(action) {
+  const atExit = (code) => code === 0 && action();
+  process.once("exit", atExit);
+  setTimeout(() => {
+    process.off("exit", atExit);
+    action();
+  }, WARM_MS).unref();
+}
+
+/** V8 checks only a source's length, so a cache begins with its bundle's first line, which holds a hash. */
+function compile(filename, cacheFile) {
+  const source = fs.readFileSync(filename, "latin1");
+  const mark = Buffer.from(source.slice(0, source.indexOf("\n") + 1));
+  const cache = cacheFile && readIfPossible(cacheFile);
+  const isFresh = cache && mark.equals(cache.subarray(0, mark.length));
+  const cachedData = isFresh ? cache.subarray(mark.length) : undefined;
+  const script = new Script(source, { filename, cachedData });
+  if (cacheFile && script.cachedDataRejected !== false) {
+    whenWarm(() => save(cacheFile, Buffer.concat([mark, script.createCachedData()])));
+  }
+  return script;
 }
 
 /** Gives a module of main.js or extras.js by "<bundle>:<path>", which is how they ask each other. */
-function requireLinked(folder, module) {
+module.exports = function requireLinked(folder, module, cacheOf) {
   const bundles = {};
+  function load(bundle) {
+    const loaded = {};
+    const script = compile(path.join(folder, `${bundle}.js`), cacheOf?.(bundle));
+    script.runInThisContext()(link, loaded, folder);
+    return loaded.exports;
+  }
   function link(name) {
     const [, bundle, inside] = /^(main|extras):(.*)/.exec(name) ?? [];
     if (!bundle) return require(name);
-    bundles[bundle] ??= requireCached(path.join(folder, `${bundle}.js`), link);
+    bundles[bundle] ??= load(bundle);
     return bundles[bundle][inside]();
   }
   return link(module);
-}
-
-module.exports = { withCache, requireCached, requireLinked };
+};

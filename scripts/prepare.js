@@ -1,24 +1,32 @@
 // Makes a checkout runnable: installs the dev tools and builds, each only when it is stale.
-// This runs at every start, so the fresh case costs a few stat calls and loads nothing else.
+// This runs at every start, so the fresh case costs one stat call an input and loads nothing else.
 const fs = require("node:fs");
 const path = require("node:path");
 
 const ROOT = path.join(__dirname, "..");
 const STAMP = path.join(ROOT, "dist", "stamp");
 const INPUTS = ["src", "web", "diagnose/model", "scripts", "package.json"];
+const MAY_BE_GONE = { throwIfNoEntry: false };
 
 function readIfPresent(file) {
   return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
 }
 
-function describeInput(name) {
-  const stats = fs.statSync(`${ROOT}/${name}`);
-  if (!stats.isDirectory()) return `${name} ${stats.size} ${stats.mtimeMs}\n`;
-  return fs
-    .readdirSync(`${ROOT}/${name}`)
-    .filter((entry) => !entry.startsWith("."))
-    .map((entry) => describeInput(`${name}/${entry}`))
-    .join("");
+/** Folders too, since a folder's time changes when a file comes or goes. */
+function pathsUnder(name) {
+  if (!fs.statSync(`${ROOT}/${name}`).isDirectory()) return [name];
+  const entries = fs.readdirSync(`${ROOT}/${name}`).filter((entry) => !entry.startsWith("."));
+  return [name, ...entries.flatMap((entry) => pathsUnder(`${name}/${entry}`))];
+}
+
+function stateOf(names) {
+  const times = names.map((name) => fs.statSync(`${ROOT}/${name}`, MAY_BE_GONE)?.mtimeMs ?? null);
+  return JSON.stringify({ keepsNames: Boolean(process.env.KEEP_NAMES), times });
+}
+
+function isFresh() {
+  const [state, ...names] = readIfPresent(STAMP)?.split("\n") ?? [];
+  return state === stateOf(names);
 }
 
 function hasPinnedTools(folder) {
@@ -45,11 +53,9 @@ function ensureTools(folder = ROOT) {
 }
 
 function ensureBuilt() {
-  const isInstalledPackage = !fs.existsSync(path.join(ROOT, "src"));
-  if (isInstalledPackage) return;
-  // The compiled form of the bundle is good for one version of Node only.
-  const inputs = `${process.version}\n${INPUTS.map(describeInput).join("")}`;
-  if (readIfPresent(STAMP) === inputs) return;
+  if (isFresh()) return;
+  const names = INPUTS.flatMap(pathsUnder);
+  const stamp = [stateOf(names), ...names].join("\n");
   ensureTools();
   console.error("Building br0agent...");
   // In a process of its own, so that the bundler's memory and helper do not stay in ours.
@@ -58,7 +64,7 @@ function ensureBuilt() {
   if (require("node:child_process").spawnSync(process.execPath, [script], options).status !== 0) {
     throw new Error("the build failed. The cause is printed above.");
   }
-  fs.writeFileSync(STAMP, inputs);
+  fs.writeFileSync(STAMP, stamp);
 }
 
 /** For commands: builds when needed, and exits with one sentence when that fails. */
@@ -71,33 +77,6 @@ function ensureBuiltOrExit() {
   }
 }
 
-function load(bundle) {
-  ensureBuiltOrExit();
-  return require("./code-cache.js").requireCached(path.join(ROOT, "dist", `${bundle}.js`));
-}
-
-function link(name) {
-  return require("./code-cache.js").requireLinked(path.join(ROOT, "dist"), name);
-}
-
-function loadProgram() {
-  ensureBuiltOrExit();
-  return link("main:src/cli/main.ts");
-}
-
-function loadLibrary() {
-  ensureBuilt();
-  return link("extras:src/embed/agent.ts");
-}
-
-module.exports = {
-  ROOT,
-  ensureTools,
-  ensureBuilt,
-  ensureBuiltOrExit,
-  load,
-  loadProgram,
-  loadLibrary,
-};
+module.exports = { ROOT, ensureTools, ensureBuilt, ensureBuiltOrExit };
 
 if (require.main === module) ensureBuiltOrExit();

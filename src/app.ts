@@ -61,7 +61,7 @@ export class App {
   readonly workspaces: Workspaces;
   readonly snapshots: SnapshotStore;
   readonly services: Services;
-  private readonly runners = new Map<Session, Runner>();
+  private readonly runners = new WeakMap<Session, Runner>();
   private readonly recoveries = new Mutex();
   private isClosing = false;
   private readonly teams = lazy(async () => {
@@ -87,6 +87,7 @@ export class App {
       snapshots: this.snapshots,
     } = this.services);
     this.workspaces = new Workspaces(this.settings.configAtStart.workspace);
+    this.sessions.opened.isBusy = (session) => this.isBusy(session);
   }
 
   static async open(options: AppOptions): Promise<App> {
@@ -291,15 +292,17 @@ export class App {
 
   async whenIdle(): Promise<void> {
     // A sub-agent's end may start a run of its parent.
-    do await Promise.all([...this.runners.values()].map((runner) => runner.idle()));
-    while ([...this.runners.values()].some((runner) => runner.isWorking));
+    const runners = (): Runner[] =>
+      this.sessions.opened.all().flatMap((session) => this.runners.get(session) ?? []);
+    do await Promise.all(runners().map((runner) => runner.idle()));
+    while (runners().some((runner) => runner.isWorking));
   }
 
   /** Stops every run, and everything that a command has left behind. */
   async close({ isAlone = true } = {}): Promise<void> {
     this.isClosing = true;
     this.services.reviews.close();
-    const sessions = [...this.runners.keys()];
+    const sessions = this.sessions.opened.all().filter((session) => this.runners.has(session));
     const stopped = Promise.all(sessions.map((session) => this.stop(session)));
     if (this.extensions.isLoaded) await (await this.extensions()).servers.close();
     const owners = isAlone ? [undefined] : sessions.map(({ id }) => id);
@@ -326,6 +329,15 @@ export class App {
     await runner?.idle();
   }
 
+  /** Jobs and a team's limits are in memory only. */
+  private isBusy(session: Session): boolean {
+    const runner = this.runners.get(session);
+    const chat = runner?.post?.chat.session ?? session;
+    return (
+      runner !== undefined && (runner.jobs.running.length > 0 || chat.state.agents.some(isLive))
+    );
+  }
+
   private profileOf(session: Session): Profile {
     return this.settings.rememberedProfile(session.state.modelKey);
   }
@@ -334,6 +346,7 @@ export class App {
     if (this.isClosing) {
       throw new AppError("shutting_down", "br0agent is stopping; start it again.");
     }
+    this.sessions.opened.use(session);
     const known = this.runners.get(session);
     if (known) return known;
     const runner = new Runner(watchedServices(this.services, session), session);

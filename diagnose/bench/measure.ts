@@ -1,4 +1,5 @@
 // Runs a benchmark with the tests' harness, and prints its figures.
+import { sleep } from "../../src/platform/async.ts";
 import { cleanUpShared, type Scope } from "../harness/test.ts";
 
 export async function timeMs(work: () => Promise<unknown>) {
@@ -20,6 +21,19 @@ export async function repeat(count: number, sample: () => Promise<number>) {
   const samples: number[] = [];
   while (samples.length < count) samples.push(await sample());
   return samples;
+}
+
+/** Asks for the server's health all the while. */
+export async function watchingHealth(app, what: string, work: () => Promise<unknown>) {
+  const delays: number[] = [];
+  const ended = new AbortController();
+  const working = work().finally(() => ended.abort());
+  while (!ended.signal.aborted) {
+    delays.push(await timeMs(() => app.ok("GET", "/api/health")));
+    await sleep(20);
+  }
+  await working;
+  report(`health during ${what}`, delays);
 }
 
 export async function inScope(body: (scope: Scope) => Promise<void>) {

@@ -4,7 +4,7 @@ import { ofType } from "../harness/client.ts";
 import { startLargeStore } from "../harness/large-store.ts";
 import { bytesUnder, startSession } from "../harness/undo.ts";
 import { edit, say, shell, type ScriptedCall } from "../model/replies.ts";
-import { inScope, repeat, report, timeMs } from "./measure.ts";
+import { inScope, repeat, report, timeMs, watchingHealth } from "./measure.ts";
 
 const ROUNDS = 60;
 
@@ -38,7 +38,9 @@ async function measureProject(fileCount: number, hasGit: boolean) {
       ];
     }
 
-    report(label("first baseline"), [(await firstCommand())[0]]);
+    await watchingHealth(app, label("first baseline"), async () => {
+      report(label("first baseline"), [(await firstCommand())[0]]);
+    });
     const [baseline, turnEnd] = await firstCommand();
     report(label("a later turn's baseline"), [baseline]);
     report(label("comparison at the turn's end"), [turnEnd]);
@@ -58,7 +60,9 @@ async function main() {
   await inScope(async (scope) => {
     const app = await startLargeStore(scope);
     const get = (path) => repeat(5, () => timeMs(() => app.ok("GET", path)));
-    report("list 2,000 sessions", await get("/api/sessions"));
+    await watchingHealth(app, "the listing", async () => {
+      report("list 2,000 sessions", await get("/api/sessions"));
+    });
     report("last page of a 200 MB session", await get("/api/sessions/large/messages"));
   });
 }

@@ -1,4 +1,4 @@
-// Search across 2,000 sessions and 200 MB. docs/search.md has the method and the figures.
+// Search across 2,000 sessions and 200 MB. docs/performance.md has the method and the figures.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
@@ -8,7 +8,7 @@ import { startApp } from "../harness/app.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { ROOT } from "../harness/test.ts";
 import { bytesUnder, filesUnder } from "../harness/undo.ts";
-import { inScope, repeat, report, timeMs } from "./measure.ts";
+import { inScope, repeat, report, timeMs, watchingHealth } from "./measure.ts";
 
 const SESSIONS = 2000;
 const TEXT_BYTES = 200e6;
@@ -142,17 +142,6 @@ async function main(scope) {
     const bytes = family(app.server.child.pid!).reduce((sum, { rssBytes }) => sum + rssBytes, 0);
     report(`RSS of the server and its worker, ${when}`, [bytes / 1e6], "MB");
   }
-  async function watchingHealth(what: string, work: () => Promise<unknown>) {
-    const delays: number[] = [];
-    const ended = new AbortController();
-    const working = work().finally(() => ended.abort());
-    while (!ended.signal.aborted) {
-      delays.push(await timeMs(() => app.ok("GET", "/api/health")));
-      await sleep(20);
-    }
-    await working;
-    report(`health during ${what}`, delays);
-  }
   async function timeQueries() {
     for (const [label, query, isFound] of QUERIES) {
       const { hits } = await search(query);
@@ -166,13 +155,13 @@ async function main(scope) {
     return timeMs(() => search("quokkaflux"));
   }
 
-  await watchingHealth("a quiet second", () => sleep(1000));
+  await watchingHealth(app, "a quiet second", () => sleep(1000));
   reportMemory("before");
-  await watchingHealth("the first search", async () => {
+  await watchingHealth(app, "the first search", async () => {
     report("first search, which builds every index", [await timeMs(() => search("quokkaflux"))]);
   });
   report("the indexes on disk", [(bytesUnder(folder) - logBytes) / 1e6], "MB");
-  await watchingHealth("the queries", timeQueries);
+  await watchingHealth(app, "the queries", timeQueries);
   report("a query after a session has grown", await repeat(SAMPLES, addAnswer));
   reportMemory("while searching");
   await sleep(UNTIL_IDLE_MS);

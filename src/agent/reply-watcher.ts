@@ -1,4 +1,5 @@
 // Passes a reply on to listeners while it streams, and times its reasoning.
+import { nowMs } from "../platform/async.ts";
 import type { PieceKind, Reply } from "../providers/provider.ts";
 import type { Feed } from "../sessions/feed.ts";
 
@@ -22,8 +23,8 @@ export class ReplyWatcher {
     if (isNewAttempt) this.reasoningSince = undefined;
     this.latest = reply;
     if (kind === "reason") {
-      this.reasoningSince ??= performance.now();
-      this.reasoningMs = Math.round(performance.now() - this.reasoningSince);
+      this.reasoningSince ??= nowMs();
+      this.reasoningMs = Math.round(nowMs() - this.reasoningSince);
     }
     if (kind === "call") this.timer ??= setTimeout(() => this.tellOfCall(), PROGRESS_MS);
     else this.feed.addText(kind, this.round, text);

@@ -180,6 +180,8 @@ export class Settings {
       agentTypes.folder,
       memoryRoot(homes),
       usersSkills(homes.data),
+      // The compiled program, which scripts/load.js keeps there.
+      join(homes.data, "cache"),
       configAtStart.workspace.file,
     ];
   }

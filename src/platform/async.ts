@@ -127,21 +127,26 @@ export class Turnstile {
   }
 }
 
+/** Like `performance.now`, whose first use would add a dozen of Node's modules to every start. */
+export function nowMs(): number {
+  return process.uptime() * 1000;
+}
+
 const SLICE_MS = 5;
 
 /** Lets long work use blocking calls, which are much faster, and still share the event loop. */
 export class TimeSlices {
-  private endsAt = performance.now() + SLICE_MS;
+  private endsAt = nowMs() + SLICE_MS;
 
   constructor(private readonly signal?: AbortSignal) {}
 
   get isOver(): boolean {
-    return performance.now() > this.endsAt;
+    return nowMs() > this.endsAt;
   }
 
   async next(): Promise<void> {
     await new Promise((resolve) => setImmediate(resolve));
     this.signal?.throwIfAborted();
-    this.endsAt = performance.now() + SLICE_MS;
+    this.endsAt = nowMs() + SLICE_MS;
   }
 }

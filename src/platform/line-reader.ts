@@ -1,6 +1,6 @@
 // Reads a file's lines in either direction, holding one line and one chunk at a time.
 // Only lines that end in a line feed count: the rest may be a write in progress.
-import { promises as fs } from "node:fs";
+import { closeSync, openSync, promises as fs, readSync } from "node:fs";
 
 export interface Line {
   text: string;
@@ -10,7 +10,19 @@ export interface Line {
 }
 
 const CHUNK_BYTES = 256 * 1024;
+/** Up to this size a blocking call is quicker than three trips through the thread pool. */
+const SMALL_BYTES = 32 * 1024;
 const LINE_FEED = 0x0a;
+
+function readSmall(file: string, from: number, to: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const buffer = Buffer.alloc(to - from);
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 async function* chunksOf(
   file: string,
@@ -19,6 +31,7 @@ async function* chunksOf(
   direction: "forwards" | "backwards",
 ): AsyncGenerator<{ bytes: Buffer; position: number }> {
   if (from >= to) return;
+  if (to - from <= SMALL_BYTES) return yield { bytes: readSmall(file, from, to), position: from };
   const handle = await fs.open(file);
   try {
     for (let done = 0; done < to - from; done += CHUNK_BYTES) {

@@ -1,5 +1,7 @@
 // Linux's table of TCP sockets, which says whose each end of a loopback connection is.
-import { promises as fs } from "node:fs";
+import { closeSync, openSync, read } from "node:fs";
+import { promisify } from "node:util";
+import { systemCode } from "../protocol/errors.ts";
 
 export const SOCKET_TABLES = ["/proc/net/tcp", "/proc/net/tcp6"];
 
@@ -59,23 +61,60 @@ export function callerAmong(rows: readonly SocketRow[], connection: Connection):
   return isTableKept && ends(serverPort, clientPort).length === 0 ? "gone" : "elsewhere";
 }
 
+const PIECE_BYTES = 16 * 1024;
+const readPiece = promisify(read);
+
+function openTable(file: string): number | undefined {
+  try {
+    return openSync(file, "r");
+  } catch (error) {
+    if (systemCode(error) === "ENOENT" || systemCode(error) === "EACCES") return undefined;
+    throw error;
+  }
+}
+
+/** Whole rows, a few at a time: the kernel takes milliseconds to go through even an empty table. */
+async function* piecesOf(file: string): AsyncGenerator<string> {
+  const descriptor = openTable(file);
+  if (descriptor === undefined) return;
+  const buffer = Buffer.alloc(PIECE_BYTES);
+  try {
+    for (let text = ""; ;) {
+      const { bytesRead } = await readPiece(descriptor, buffer, 0, PIECE_BYTES, null);
+      if (bytesRead === 0) return;
+      text += buffer.toString("latin1", 0, bytesRead);
+      const end = text.lastIndexOf("\n") + 1;
+      yield text.slice(0, end);
+      text = text.slice(end);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function readCaller(connection: Connection): Promise<Caller> {
+  const mayTell = ({ isListening, localPort, remotePort }: SocketRow): boolean =>
+    isListening || [localPort, remotePort].includes(connection.clientPort);
+  const rows: SocketRow[] = [];
+  for (const file of SOCKET_TABLES) {
+    for await (const piece of piecesOf(file)) {
+      const onPort = socketsOnPort(piece, connection.serverPort);
+      rows.push(...onPort.filter(mayTell));
+      const caller = callerAmong(rows, connection);
+      if (typeof caller === "number") return caller;
+    }
+  }
+  return callerAmong(rows, connection);
+}
+
 /** The table changes while it is read, so one reading may miss a row. */
 const READINGS = 3;
 
 /** The id of the account that holds the client's end. */
 export async function findCaller(connection: Connection): Promise<Caller> {
-  let caller: Caller = "gone";
-  for (let reading = 0; reading < READINGS; reading++) {
-    const rows: SocketRow[] = [];
-    for (const file of SOCKET_TABLES) {
-      const table = await fs.readFile(file, "latin1").catch((error: NodeJS.ErrnoException) => {
-        if (error.code === "ENOENT" || error.code === "EACCES") return "";
-        throw error;
-      });
-      rows.push(...socketsOnPort(table, connection.serverPort));
-      caller = callerAmong(rows, connection);
-      if (typeof caller === "number") return caller;
-    }
+  let caller = await readCaller(connection);
+  for (let reading = 1; reading < READINGS && typeof caller !== "number"; reading++) {
+    caller = await readCaller(connection);
   }
   return caller;
 }

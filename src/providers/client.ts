@@ -1,7 +1,7 @@
 // Asks a model for one reply, in its own format, and tries again when that can help.
 import { redact, REDACTION_MARK, type Credentials } from "../config/credentials.ts";
 import type { Profile } from "../config/models.ts";
-import { sleep, Turnstile } from "../platform/async.ts";
+import { nowMs, sleep, Turnstile } from "../platform/async.ts";
 import { clip } from "../protocol/text.ts";
 import { costOf } from "./cost.ts";
 import { streamReply } from "./event-stream.ts";
@@ -199,8 +199,8 @@ export class ModelClient {
   private async attempt(request: ModelRequest, options: AskOptions): Promise<TimedReply> {
     const { signal, onProgress } = options;
     const { profile } = request;
-    const startedAt = performance.now();
-    const elapsedMs = (): number => Math.round(performance.now() - startedAt);
+    const startedAt = nowMs();
+    const elapsedMs = (): number => Math.round(nowMs() - startedAt);
     const reply: TimedReply = { ...emptyReply(), durationMs: 0 };
     function onPiece(kind: PieceKind, text: string): void {
       reply.firstTokenMs ??= elapsedMs();

@@ -11,6 +11,7 @@ import { clip } from "../protocol/text.ts";
 import { isLocked } from "./lock.ts";
 import { encodeRecords, LOG_FILE, writeWholeLog } from "./log.ts";
 import { readMeta, writeMeta, writeTasks } from "./meta.ts";
+import { OpenSessions } from "./open-sessions.ts";
 import { Session } from "./session.ts";
 import { applyRecord, blankState, viewOf } from "./state.ts";
 
@@ -29,7 +30,7 @@ export function isSessionId(id: string): boolean {
 
 export class SessionStore {
   readonly imports = new Mutex();
-  private readonly opened = new Map<string, Session>();
+  readonly opened = new OpenSessions();
 
   constructor(readonly folder: string) {}
 
@@ -87,11 +88,12 @@ export class SessionStore {
 
   async open(id: string): Promise<Session> {
     const log = this.statLog(id);
-    const known = this.opened.get(id);
+    const known = this.opened.find(id);
     const wasReplaced = known && !known.isWriting && (!log || known.log.isReplacedBy(log));
     if (wasReplaced) this.forget(known);
     if (!log) throw new AppError("not_found", `There is no session "${clip(id, 80)}".`);
-    const session = this.opened.get(id) ?? this.remember(id);
+    const session = this.opened.find(id) ?? this.remember(id);
+    this.opened.use(session);
     await session.refresh();
     return session;
   }
@@ -139,7 +141,7 @@ export class SessionStore {
     const log = this.statLog(id);
     if (!log) return undefined;
     const folder = join(this.folder, id);
-    const meta = this.opened.has(id) ? undefined : readMeta(folder, id, log);
+    const meta = this.opened.find(id) ? undefined : readMeta(folder, id, log);
     const canTrustMeta = meta && (meta.isCurrent || isLocked(folder));
     return canTrustMeta ? viewOf(meta.state, () => isLocked(folder)) : (await this.open(id)).view();
   }
@@ -150,12 +152,12 @@ export class SessionStore {
 
   private remember(id: string): Session {
     const session = new Session(id, join(this.folder, id));
-    this.opened.set(id, session);
+    this.opened.add(session);
     return session;
   }
 
   private forget(session: Session): void {
-    this.opened.delete(session.id);
+    this.opened.delete(session);
     session.markRemoved();
   }
 }

@@ -1,5 +1,6 @@
 // The one way that a call is run: check its form, its mode and its permission, run it, then cap
 // and redact what it gives. Whatever goes wrong becomes a result that the model can act on.
+import { nowMs } from "../platform/async.ts";
 import { randomName } from "../platform/atomic-file.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { meantCall, summarizeCall } from "../protocol/call-summary.ts";
@@ -176,7 +177,7 @@ async function reworded(call: PendingCall, given: ToolOutput, hooks: Hooks): Pro
 }
 
 async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | undefined> {
-  const startedAt = performance.now();
+  const startedAt = nowMs();
   const secrets = bench.secrets();
   const context = contextOf(call, bench, secrets);
   const meant = meantCall(call);
@@ -191,7 +192,7 @@ async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | unde
     ok: output.ok ?? true,
     output: text,
     shownBytes: Buffer.byteLength(text) > bench.maxResultBytes ? bench.maxResultBytes : undefined,
-    durationMs: Math.round(performance.now() - startedAt),
+    durationMs: Math.round(nowMs() - startedAt),
     details: output.details && redactValues(output.details, secrets),
     media: output.media,
     seen: context.files.seenNow(),
