@@ -31,7 +31,10 @@ async function* chunksOf(
   direction: "forwards" | "backwards",
 ): AsyncGenerator<{ bytes: Buffer; position: number }> {
   if (from >= to) return;
-  if (to - from <= SMALL_BYTES) return yield { bytes: readSmall(file, from, to), position: from };
+  if (to - from <= SMALL_BYTES) {
+    yield { bytes: readSmall(file, from, to), position: from };
+    return;
+  }
   const handle = await fs.open(file);
   try {
     for (let done = 0; done < to - from; done += CHUNK_BYTES) {

@@ -11,7 +11,7 @@ export class OpenSessions {
   private readonly known = new Map<string, WeakRef<Session>>();
   private usedLately = new Set<Session>();
   private usedEarlier = new Set<Session>();
-  private timer: NodeJS.Timeout | undefined;
+  private isWatching = false;
 
   /** This does not count as a use. */
   find(id: string): Session | undefined {
@@ -29,7 +29,7 @@ export class OpenSessions {
 
   use(session: Session): void {
     this.usedLately.add(session);
-    this.timer ??= setTimeout(() => this.letGo(), IDLE_MS).unref();
+    if (!this.isWatching) this.watch();
   }
 
   delete(session: Session): void {
@@ -38,12 +38,17 @@ export class OpenSessions {
     this.usedEarlier.delete(session);
   }
 
+  private watch(): void {
+    this.isWatching = true;
+    setTimeout(() => this.letGo(), IDLE_MS).unref();
+  }
+
   private letGo(): void {
     const busy = this.all().filter((session) => session.isWriting || this.isBusy(session));
     this.usedEarlier = new Set([...this.usedLately, ...busy]);
     this.usedLately = new Set();
     for (const id of this.known.keys()) if (!this.find(id)) this.known.delete(id);
-    const holdsAny = this.usedEarlier.size > 0;
-    this.timer = holdsAny ? setTimeout(() => this.letGo(), IDLE_MS).unref() : undefined;
+    this.isWatching = false;
+    if (this.usedEarlier.size > 0) this.watch();
   }
 }
