@@ -48,7 +48,10 @@ for (const node of NODES) {
     async (t) => {
       const { sandbox, model } = await prepare(t);
       const env = npmEnvironment(sandbox, node);
-      const tarball = join(sandbox.root, npmHere("pack", "--pack-destination", sandbox.root));
+      const tarball = join(
+        sandbox.root,
+        npmHere("pack", "--silent", "--pack-destination", sandbox.root),
+      );
       await succeed(sandbox, ["npm", "install", "--global", tarball], { env });
       const installed = join(env.npm_config_prefix, "lib", "node_modules", "br0agent");
       const asInstalled = sandbox.tree({ root: installed });

@@ -49,15 +49,22 @@ function killNoted(dataFolder: string, port: number): boolean {
   return true;
 }
 
+async function askToEnd(address: Address): Promise<boolean> {
+  if (!(await answersAsBr0agent(address))) return false;
+  await askInstance(address, "POST", "/api/shutdown");
+  return true;
+}
+
 async function endInstance(address: Address, dataFolder: string): Promise<void> {
   const startedAt = Date.now();
   const { port } = address;
-  if (await answersAsBr0agent(address)) {
-    await askInstance(address, "POST", "/api/shutdown");
-    if (await becomesFree(port, startedAt + ORDERLY_WAIT_MS)) return;
-  }
+  const wasAsked = await askToEnd(address);
+  if (wasAsked && (await becomesFree(port, startedAt + ORDERLY_WAIT_MS))) return;
   const wasKilled = killNoted(dataFolder, port);
-  if (await becomesFree(port, wasKilled ? startedAt + TOTAL_WAIT_MS : 0)) return;
+  // One that has a note, but could not be proved to hold the port, may only be slow.
+  const mayBeSlow = !wasKilled && notedInstance(dataFolder, port) !== undefined;
+  const isEnding = wasKilled || wasAsked || (mayBeSlow && (await askToEnd(address)));
+  if (await becomesFree(port, isEnding ? startedAt + TOTAL_WAIT_MS : 0)) return;
   const message = wasKilled
     ? `The br0agent on port ${port} was killed, but the port is still held; try again.`
     : `${describeStranger(port, findPortOwner(port))}, which was left running.`;
