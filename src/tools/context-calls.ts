@@ -2,9 +2,11 @@
 import { Editor } from "../context/editor.ts";
 import { startOf } from "../context/excerpt.ts";
 import { isMarker } from "../context/groups.ts";
+import { heldIn } from "../context/held.ts";
 import { itemOf, partsOf, search, standingOf, textOf, type Part } from "../context/items.ts";
-import type { ContextItem } from "../protocol/context.ts";
+import type { ContextItem, EditRequest } from "../protocol/context.ts";
 import { TOOL } from "../protocol/names.ts";
+import type { Entry } from "../protocol/records.ts";
 import { formatCount, plural } from "../protocol/text.ts";
 import type { ContextCall } from "./ctx.ts";
 import { ToolError, type ToolContext } from "./tool.ts";
@@ -91,14 +93,26 @@ function read({ ids = [], offset = 0 }: ContextCall, context: ToolContext): stri
     : page;
 }
 
+/** The skills that a compaction would keep are passed over, each with the call that loaded it. */
+function editSparingSkills(request: EditRequest, context: ToolContext): Entry<"context_edit"> {
+  const { conversation, budget } = context.ownContext;
+  const editor = new Editor(conversation, budget, "model");
+  const edit = editor.prepare(request);
+  if (request.op === "restore") return edit;
+  const { skills } = heldIn(conversation.view, budget.maxBytes);
+  const spared = new Set([...skills].flatMap(([part, group]) => [part.id, group.id]));
+  const ids = edit.ids.filter((id) => !spared.has(id));
+  if (ids.length === 0) throw new ToolError("Nothing was changed: a loaded skill stays as it is.");
+  return ids.length < edit.ids.length ? editor.prepare({ ...request, ids: ids.map(String) }) : edit;
+}
+
 export function performContextCall(call: ContextCall, context: ToolContext): string {
   const { op } = call;
   if (op === "stats") return stats(context);
   if (op === "search") return find(call, context);
   if (op === "read") return read(call, context);
-  const { conversation, budget, save } = context.ownContext;
-  const edit = new Editor(conversation, budget, "model").prepare({ ...call, op });
-  save(edit);
+  const edit = editSparingSkills({ ...call, op }, context);
+  context.ownContext.save(edit);
   const sizes = `from ${formatCount(edit.tokensBefore)} to ${formatCount(edit.tokens)} tokens`;
   return `${EDITS[op]} ${plural(edit.ids.length, "item")}. The context went ${sizes}.`;
 }
