@@ -10,6 +10,7 @@ import { httpFault, say, silence } from "../model/replies.ts";
 
 const TEACHING = "Always use pnpm here";
 const FACT = "Packages are installed with pnpm";
+const TOKEN = `ghp_${"a1".repeat(18)}`;
 const SKILL = ".br0agent/skills/release/SKILL.md";
 const lessons = (facts, skills = []) => say(JSON.stringify({ facts, skills }));
 
@@ -52,32 +53,45 @@ test("no review is made unless the user has turned it on, or of a trivial turn",
 });
 
 test("proposals wait for the user, survive a restart, and are not made twice", async (t) => {
-  const old = skillFile("release", "Ships\nlicense: MIT", "Old steps");
+  const old = `\ufeff${skillFile("release", "Ships\nlicense: MIT", "Old steps")}`.replaceAll(
+    "\n",
+    "\r\n",
+  );
+  const lint = (ending) => ({ name: "lint", content: `${"Tidy. ".repeat(200)}\n${ending}` });
   const { app, sandbox, session, reviewer, notice, memory } = await startLearning(
     t,
     { enabled: true, models: ["gone", "first", "second"] },
-    { files: { [SKILL]: old } },
+    {
+      files: {
+        [SKILL]: old,
+        ".claude/skills/lint/SKILL.md": skillFile("lint", "Tidies", lint("Once").content),
+      },
+    },
   );
   const skills = [
     { name: "release", content: "New steps" },
     { name: "../out", description: "d", content: "c" },
   ];
-  const json = JSON.stringify({ facts: [FACT, "Dull", "x".repeat(600), 7], skills });
+  const json = JSON.stringify({
+    facts: [FACT, "Dull", `Use ${TOKEN}`, "x".repeat(600), 7],
+    skills,
+  });
   reviewer.script.push(httpFault(500, {}), say(`Here:\n\`\`\`json\n${json}\n\`\`\``));
-  await session.turn(TEACHING, [loadSkill("release")]);
+  await session.turn(`${TEACHING}, with ${TOKEN}`, [loadSkill("release")]);
   assert.match((await notice("proposals")).text, /3 things/);
   assert.deepEqual(
     reviewer.requests.map(({ body }) => body.model),
     ["first", "second"],
   );
   assert.match(sent(reviewer.requests[1]), /release now reads:]\nOld steps/);
+  assert.doesNotMatch(sent(reviewer.requests[1]), /ghp_/);
   await session.turn("Packages?");
   assert.deepEqual([lastPrompt(app), sandbox.read(SKILL)], ["Packages?", old]);
 
   await app.restart();
   const [fact, dull, skill] = (await memory.view()).proposals;
   const settle = ({ id }, action, text?) => memory.post(`/proposals/${id}`, { action, text });
-  assert.match(skill.skill.patch, /-Old steps\n\+New steps/);
+  assert.match(skill.skill.patch, /\n \n-Old steps\n\+New steps/);
   assertRefused(await settle(fact, "accept", " "), 400, "bad_request");
   await settle(fact, "accept");
   await settle(dull, "dismiss");
@@ -90,13 +104,26 @@ test("proposals wait for the user, survive a restart, and are not made twice", a
   assert.equal(sandbox.read(SKILL), old.replace("Old", "New"));
   assert.ok(holds(join(dirname(path), "replaced"), "Old steps"));
 
-  reviewer.script.push(lessons([FACT, "Dull", "Fresh"]));
-  await session.turn(TEACHING);
-  await until(async () => (await memory.view()).proposals.length > 0);
-  assert.deepEqual(
-    (await memory.view()).proposals.map(({ text }) => text),
-    ["Fresh"],
-  );
+  async function proposedAfter(reply) {
+    reviewer.script.push(reply);
+    await session.turn(TEACHING);
+    await until(async () => (await memory.view()).proposals.length > 0);
+    const waiting = (await memory.view()).proposals;
+    for (const proposal of waiting) await settle(proposal, "dismiss");
+    return waiting.map((proposal) => proposal.skill?.patch.match(/^[-+].*/gm) ?? proposal.text);
+  }
+  assert.deepEqual(await proposedAfter(lessons([FACT, "Dull", "Fresh"], [lint("Twice")])), [
+    "Fresh",
+    ["-Once", "+Twice"],
+  ]);
+  sandbox.save("config.json", {
+    learning: { enabled: true, models: ["first"] },
+    disabledPlugins: ["memory"],
+  });
+  assert.deepEqual(await proposedAfter(lessons(["Unwanted"], [lint("Twice"), lint("Thrice")])), [
+    ["-Once", "+Thrice"],
+  ]);
+  assert.ok(!sent(reviewer.requests.at(-1)).includes(FACT));
 });
 
 test("a review gives way to a prompt on a model with one slot, and is made afterwards", async (t) => {

@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { byWords } from "../../src/knowledge/ranking.ts";
@@ -59,6 +67,7 @@ test("a saved fact is appended once to a prompt that it bears on, in its own pro
     remember("x".repeat(501)),
     remember(`The key is ${KEY}`),
     remember(" "),
+    remember(`Push with ghp_${"a1".repeat(18)}`),
   ]);
   assert.deepEqual(
     results.slice(0, 3).map(({ output }) => output),
@@ -67,6 +76,7 @@ test("a saved fact is appended once to a prompt that it bears on, in its own pro
   assertFailed(results[3], /500 characters/);
   assertFailed(results[4], /key is never saved/);
   assertFailed(results[5], /Give the fact/);
+  assertFailed(results[6], /key is never saved/);
   const { path } = await memoryOf(app).view();
   assert.equal(
     readFileSync(path, "utf8"),
@@ -87,7 +97,12 @@ test("a saved fact is appended once to a prompt that it bears on, in its own pro
   assert.doesNotMatch(JSON.stringify(await later.get("/export")), /ship\.sh/);
 
   const elsewhere = join(dirname(sandbox.project), "elsewhere");
+  const linked = join(dirname(sandbox.project), "linked");
+  sandbox.git("commit", "--allow-empty", "--message=First");
+  sandbox.git("worktree", "add", linked);
+  assert.equal((await memoryOf(app, linked).view()).path, path);
   mkdirSync(elsewhere);
+  copyFileSync(join(linked, ".git"), join(elsewhere, ".git"));
   await sessionOf(app, await app.newSession({ projectRoot: elsewhere })).turn("Please deploy");
   assert.deepEqual(recalled(app), []);
   for (const config of [{ disabledPlugins: ["memory"] }, { permissions: { memory: "deny" } }]) {
@@ -130,19 +145,22 @@ test("facts.md is read as people save it, and a change leaves its other lines al
   const memory = memoryOf(app);
   await memory.add("First");
   const { path } = await memory.view();
-  const typed = "# Mine\r\n<!-- a note -->\r\n\r\n* Café opens late\r\n1. Old\r\nA bare line";
-  const changed = `${typed.replace("1. Old", "- Newer")}\r\n- 中文\r\n`;
+  const comments = "# Mine\r\n<!-- left open\r\n<!-- a note\r\n- Struck out\r\n-->\r\n\r\n";
+  const typed = `${comments}* Café opens\r\n  late\r\n  1. Very\r\n     old\r\nA bare line`;
+  const changed = `${typed.replace(/  1[^]*old/, "- Newer")}\r\n- 中文\r\n`;
   for (const encoding of ["utf8", "utf16le"]) {
     writeFileSync(path, `\ufeff${typed}`, encoding);
-    assert.deepEqual((await memory.view()).facts, ["Café opens late", "Old", "A bare line"]);
-    await memory.post("", { text: "Newer", replaces: "Old" });
+    assert.deepEqual((await memory.view()).facts, ["Café opens late", "Very old", "A bare line"]);
+    await memory.post("", { text: "Newer", replaces: "Very old" });
     await memory.add("中文");
     assert.deepEqual(readFileSync(path), Buffer.from(`\ufeff${changed}`, encoding));
   }
-  assertRefused(await memory.post("", { text: "x", replaces: "Old" }), 404, "not_found");
+  assertRefused(await memory.post("", { text: "x", replaces: "Very old" }), 404, "not_found");
   assertRefused(await memory.post("", { text: "\n" }), 400, "bad_request");
   assertRefused(await memory.post("/forget", { text: "Mine" }), 404, "not_found");
 
+  writeFileSync(path, typed, "latin1");
+  assert.match((await memory.view()).warnings.join(), /facts\.md cannot be read; save it as UTF-8/);
   rmSync(path);
   mkdirSync(path);
   assert.match((await memory.view()).warnings.join(), /is a folder/);

@@ -7,7 +7,7 @@ import { parseSkill } from "../../src/knowledge/skills/skill.ts";
 import { oneLine } from "../../src/protocol/text.ts";
 import { assertAsked, assertEachExtendsTheLast, assertFailed } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
-import { readings, sent, startFilling } from "../harness/context.ts";
+import { ctx, readings, sent, startFilling } from "../harness/context.ts";
 import { loadSkill, skillFile, writeSkill } from "../harness/knowledge.ts";
 import { lastPrompt } from "../harness/prompts.ts";
 import { writeFiles } from "../harness/sandbox.ts";
@@ -15,6 +15,7 @@ import { POSIX_ONLY, SEED, test } from "../harness/test.ts";
 import { startSession } from "../harness/undo.ts";
 import { read } from "../model/replies.ts";
 
+const USERS_ONLY = "Wipes it\ndisable-model-invocation: true";
 const systemOf = ({ model }) => model.requests.at(-1).body.messages[0].content;
 const noticesOf = ({ events }) => ofType(events, "notice").map(({ text }) => text);
 
@@ -86,10 +87,11 @@ test("the prompt lists the skills of all four folders, and a broken one is a war
     ".br0agent/skills/deploy/SKILL.md": skillFile("deploy", "Ships it", "Run ship.sh"),
     ".claude/skills/deploy/SKILL.md": skillFile("deploy", "Shadowed"),
     ".claude/skills/Café au lait/SKILL.md": wide,
-    ".agents/skills/lint/SKILL.md": `\ufeff${skillFile("lint", "Tidies")}`,
+    ".agents/skills/lint/Skill.md": `\ufeff${skillFile("lint", "Tidies")}`,
     ".agents/skills/mine/SKILL.md": skillFile("mine", "Private\ndisable-model-invocation: true"),
     ".agents/skills/open/SKILL.md": "---\nname: open\n",
     ".agents/skills/mute/SKILL.md": "---\nname: mute\n---\nBody",
+    ".agents/skills/old/SKILL.md": Buffer.from(skillFile("lint", "Polit très bien"), "latin1"),
     ".agents/skills/README.md": "",
   };
   const { app, sandbox, session } = await startSession(t, { files });
@@ -118,7 +120,10 @@ test("the prompt lists the skills of all four folders, and a broken one is a war
   assertFailed(mine, /Only the user/);
   assertFailed(unknown, /no skill[^]*- lint: Tidies/);
   assert.deepEqual([form.ok, other.ok, first.asks.length], [true, false, 1]);
-  assert.match(noticesOf(first).join("\n"), /mute.*no description\.\n.*open.*no closing line/);
+  assert.match(
+    noticesOf(first).join("\n"),
+    /mute.*no description\.\n.*old.*UTF-8\.\n.*open.*no closing line/,
+  );
 
   sandbox.write({ ".claude/skills/late/SKILL.md": skillFile("late", "Came later") });
   assert.deepEqual(noticesOf(await session.turn("Again")), []);
@@ -187,15 +192,24 @@ test("skill_write makes a skill that works at once, keeps other fields, and can 
   const old =
     "---\r\nname: release\r\ndescription: Old\r\nmetadata:\r\n  owner: me\r\n---\r\nOld steps\r\n";
   const { app, sandbox, session } = await startSession(t, {
-    files: { ".br0agent/skills/Release it/SKILL.md": old },
+    files: {
+      ".br0agent/skills/Release it/SKILL.md": old,
+      ".br0agent/skills/ship/SKILL.md": skillFile("publish", "Publishes"),
+      ".claude/skills/wipe/SKILL.md": skillFile("wipe", USERS_ONLY),
+      ".claude/skills/pack/SKILL.md": skillFile("pack", "Packs", "Run pack.sh"),
+      ".claude/skills/pack/pack.sh": "",
+    },
   });
   const before = sandbox.tree();
   const { results } = await session.turn("Learn", [
     writeSkill({ name: "triage", content: "---\ndescription: Use when: bugs\n---\nSort them." }),
     loadSkill("triage"),
-    writeSkill({ name: "release", content: "New steps" }),
+    writeSkill({ name: "Release", content: "New steps" }),
     writeSkill({ name: "../up", description: "d", content: "c" }),
     writeSkill({ name: "bare", content: "c" }),
+    writeSkill({ name: "ship", description: "d", content: "c" }),
+    writeSkill({ name: "pack", content: "Run pack.sh twice" }),
+    writeSkill({ name: "wipe", content: "Ask first." }),
   ]);
   assert.match(results[1].output, /\nSort them\.\n/);
   assert.equal(
@@ -208,6 +222,13 @@ test("skill_write makes a skill that works at once, keeps other fields, and can 
   );
   assertFailed(results[3], /its name must be/);
   assertFailed(results[4], /needs a description/);
+  assertFailed(results[5], /holds the skill publish/);
+  assertFailed(results[6], /files beside it.*edit \.claude\/skills\/pack\/SKILL\.md/);
+  assert.match(results[7].output, /in place of \.claude\/skills\/wipe/);
+  assert.equal(
+    sandbox.read(".br0agent/skills/wipe/SKILL.md"),
+    skillFile("wipe", USERS_ONLY, "Ask first."),
+  );
   await session.post("/snapshots/1/restore");
   assert.deepEqual(sandbox.tree(), before);
 
@@ -219,7 +240,7 @@ test("skill_write makes a skill that works at once, keeps other fields, and can 
 });
 
 for (const mode of ["extreme", "normal", "cyclic"]) {
-  test(`a loaded skill stays word for word through ${mode} compactions`, async (t) => {
+  test(`a loaded skill stays word for word through ${mode} compactions and the model's own edits`, async (t) => {
     const bodies = ["first", "second"].map((name) => `Rule of ${name}. `.repeat(40).trim());
     const { session, last, dividers } = await startFilling(t, {
       context: { mode },
@@ -228,8 +249,14 @@ for (const mode of ["extreme", "normal", "cyclic"]) {
         ".agents/skills/second/SKILL.md": skillFile("second", "Two", bodies[1]),
       },
     });
-    await session.turn("Begin", [loadSkill("first"), loadSkill("first")]);
-    await session.turn("/second");
+    const loaded = (await session.turn("Begin", [loadSkill("first"), loadSkill("first")]))
+      .results[1].seq;
+    const { results } = await session.turn("/second", [
+      ctx("hide", { ids: ["1-999"] }),
+      ctx("rewrite", { ids: [loaded], text: "Short" }),
+    ]);
+    assert.match(results[0].output, /^Hid/);
+    assertFailed(results[1], /a loaded skill stays/);
     await session.turn("Read on", readings(30));
     assert.ok((await dividers()).length > 1);
     assert.deepEqual(

@@ -1,5 +1,4 @@
 // What each operation of the memory tool does.
-import { redact } from "../config/credentials.ts";
 import { isSameFact, type Facts } from "../knowledge/memory/facts.ts";
 import { factsOf, recall } from "../knowledge/memory/recall.ts";
 import { byWords } from "../knowledge/ranking.ts";
@@ -7,6 +6,7 @@ import { MODE } from "../protocol/names.ts";
 import { plural } from "../protocol/text.ts";
 import { refuseRedactionMark } from "./files/editable-text.ts";
 import type { MemoryInput } from "./memory.ts";
+import { redactOutput } from "./redaction.ts";
 import { ToolError, type ToolContext, type ToolOutput } from "./tool.ts";
 
 const MAX_LISTED = 20;
@@ -22,7 +22,7 @@ function containing(facts: readonly string[], part: string): string[] {
 }
 
 async function save(store: Facts, text: string, context: ToolContext): Promise<string> {
-  if (redact(text, context.secrets()) !== text) throw new ToolError("A key is never saved.");
+  if (redactOutput(text, context.secrets()) !== text) throw new ToolError("A key is never saved.");
   refuseRedactionMark(text, "");
   return (await store.add(text)) ? "Saved." : "That is known already.";
 }

@@ -50,20 +50,18 @@ export const skillWrite = defineTool({
   }),
   paths: ({ name }) => [join(OWN_SKILLS, name, SKILL_FILE)],
   async run(draft, context) {
-    const { fileForDraft, textOfDraft } = await import("../knowledge/skills/draft.ts");
+    const { targetOf, textOfDraft } = await import("../knowledge/skills/draft.ts");
     const { files } = context;
-    const shelf = shelfOf(context);
-    const file = files.forWriting(fileForDraft(draft.name, files.primary, shelf));
+    const { name, rival, ...target } = targetOf(draft.name, files.primary, shelfOf(context));
+    const file = files.forWriting(target.file);
     const details = await files.change(file, "destroys content", (existing) => {
       const old = new EditableText(existing?.bytes ?? Buffer.alloc(0));
-      const newText = textOfDraft(draft, old.readable(old.text));
+      const newText = textOfDraft({ ...draft, name }, rival?.text ?? old.readable(old.text));
       refuseRedactionMark(newText, old.text);
       if (old.isLegacy) return Buffer.from(newText);
       return old.replace([{ start: 0, oldText: old.text, newText }]);
     });
-    const known = shelf.find(draft.name);
-    const rival =
-      known && known.file !== file && ` It is used in place of ${files.display(known.file)}.`;
-    return { text: `Wrote ${files.display(file)}. It can be used now.${rival || ""}`, details };
+    const inPlaceOf = rival ? `, in place of ${files.display(rival.file)}` : "";
+    return { text: `Wrote ${files.display(file)}. It can be used now${inPlaceOf}.`, details };
   },
 });

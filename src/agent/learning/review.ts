@@ -1,17 +1,20 @@
 // Asks a model what one finished turn has taught, and puts that to the user as proposals.
-import { redact } from "../../config/credentials.ts";
 import type { Profile } from "../../config/models.ts";
 import { weigh, type Group } from "../../context/groups.ts";
 import { checkedFact } from "../../knowledge/memory/facts.ts";
 import { ProjectMemory } from "../../knowledge/memory/project-memory.ts";
-import { textIfPresent, type StoredProposal } from "../../knowledge/memory/proposals.ts";
-import { fileForDraft, textOfDraft, type Draft } from "../../knowledge/skills/draft.ts";
+import { textIfPresent, textInUse, type StoredProposal } from "../../knowledge/memory/proposals.ts";
+import { targetOf, textOfDraft, type Draft } from "../../knowledge/skills/draft.ts";
 import type { Shelf } from "../../knowledge/skills/shelf.ts";
 import { TimeUp, withDeadline } from "../../platform/async.ts";
 import { isInside, resolveLinks } from "../../platform/paths.ts";
 import { AppError, messageOf } from "../../protocol/errors.ts";
+import { TOOL } from "../../protocol/names.ts";
 import { BYTES_PER_TOKEN, formatDuration, plural } from "../../protocol/text.ts";
 import { withoutThinking } from "../../providers/thinking.ts";
+import { verdictFor } from "../../tools/permissions.ts";
+import { MARKS, redactOutput } from "../../tools/redaction.ts";
+import { isDisabled } from "../../tools/registry.ts";
 import type { FinishedTurn } from "../review-queue.ts";
 import type { SessionContext } from "../services.ts";
 import { shelfAt } from "../skills.ts";
@@ -45,16 +48,28 @@ function unlessRefused(make: () => Lesson | undefined): Lesson | [] {
 }
 
 function skillLesson(draft: Draft, primary: string, shelf: Shelf): Lesson | undefined {
-  const path = fileForDraft(draft.name, primary, shelf);
+  const { name, file: path, rival } = targetOf(draft.name, primary, shelf);
   if (!isInside(resolveLinks(primary), resolveLinks(path))) return undefined;
-  const before = textIfPresent(path);
-  const text = textOfDraft(draft, before);
-  return text === before ? undefined : { text, skill: { name: draft.name, primary, path, before } };
+  const skill = { name, primary, path, before: textIfPresent(path), rival: rival?.text };
+  const text = textOfDraft({ ...draft, name }, textInUse(skill));
+  return text === textInUse(skill) ? undefined : { text, skill };
+}
+
+/** The reviewing model saw a mark where a key was, and may have copied it. */
+function hasGap({ text }: Lesson): boolean {
+  return MARKS.some((mark) => text.includes(mark));
+}
+
+function usesFacts({ services, session }: SessionContext): boolean {
+  const config = services.settings.config(session.state.primary);
+  const verdict = verdictFor(config.permissions, TOOL.memory, { paths: ["search"] });
+  return verdict !== "deny" && !isDisabled(TOOL.memory, config);
 }
 
 class Review {
   private readonly memory: ProjectMemory;
   private readonly shelf: Shelf | undefined;
+  private readonly usesFacts: boolean;
 
   constructor(
     private readonly context: SessionContext,
@@ -64,20 +79,26 @@ class Review {
     const { services, session } = context;
     this.memory = new ProjectMemory(session.state.primary, services.settings);
     this.shelf = shelfAt(session.state, services.settings);
+    this.usesFacts = usesFacts(context);
   }
 
   /** Gives the number of new proposals. */
   async propose(): Promise<number> {
     const { shelf } = this;
+    if (!shelf && !this.usesFacts) return 0;
     const { id: sessionId, primary } = this.context.session.state;
     const { facts, skills } = await this.askEachModel();
     const lessons = [
-      ...facts.flatMap((fact) => unlessRefused(() => ({ text: checkedFact(fact) }))),
+      ...(this.usesFacts ? facts : []).flatMap((fact) =>
+        unlessRefused(() => ({ text: checkedFact(fact) })),
+      ),
       ...skills.flatMap((draft) =>
         unlessRefused(() => shelf && skillLesson(draft, primary, shelf)),
       ),
     ];
-    const offered = lessons.map((lesson) => ({ ...lesson, sessionId }));
+    const offered = lessons
+      .filter((lesson) => !hasGap(lesson))
+      .map((lesson) => ({ ...lesson, sessionId }));
     return offered.length === 0 ? 0 : (await this.memory.proposals.offer(offered)).length;
   }
 
@@ -100,10 +121,11 @@ class Review {
 
   private async ask(profile: Profile, signal: AbortSignal): Promise<Lessons> {
     const { services, session } = this.context;
-    const hidden = (text: string): string => redact(text, services.settings.credentials.secrets());
+    const hidden = (text: string): string =>
+      redactOutput(text, services.settings.credentials.secrets());
     const windowBytes = profile.contextLength * BYTES_PER_TOKEN;
     const roomBytes = Math.min(windowBytes * QUESTION_SHARE, MAX_QUESTION_BYTES);
-    const known = { facts: this.memory.facts.list(), shelf: this.shelf };
+    const known = { facts: this.usesFacts ? this.memory.facts.list() : [], shelf: this.shelf };
     const text = hidden(questionFor(this.turn, known, roomBytes - weigh(INSTRUCTIONS)));
     const request = {
       profile,

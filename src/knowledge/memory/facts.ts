@@ -10,9 +10,15 @@ import type { MemoryFolder } from "./folder.ts";
 const FILE = "facts.md";
 const MAX_FACTS = 1000;
 const MAX_FILE_BYTES = 2_000_000;
-const BULLET = /^([-*+•]|\d{1,4}[.)])( |$)/;
+const MARK = String.raw`(?:[-*+•]|\d{1,4}[.)])`;
+const BULLET = new RegExp(`^${MARK}( |$)`);
+const REST = String.raw`[^\r\n]*(?:\r\n?|\n|$)`;
+const COMMENT = String.raw`[ \t]*<!--(?:(?!<!--)[^])*?-->${REST}`;
+const WRAPPED_ITEM = String.raw`[ \t]*${MARK}[ \t]${REST}(?:[ \t]+(?!\s|$|<!--|${MARK}\s)${REST})+`;
+const LINE = new RegExp(`${COMMENT}|${WRAPPED_ITEM}|${REST}`, "g");
 const NO_FACT = /^(#+ |<!--|[-*=_]+$)/;
 
+/** A comment or a list item that runs over several lines of the file counts as one. */
 interface Line {
   /** With its line break, and in the file's encoding. */
   stored: string;
@@ -47,7 +53,7 @@ class Sheet {
     const { text, encoding } = decodeText(bytes);
     this.encoding = encoding;
     this.lineBreak = text.includes("\r\n") ? "\r\n" : "\n";
-    this.lines = text.split(/(?<=\n|\r(?!\n))/).map((stored) => {
+    this.lines = Array.from(text.matchAll(LINE), ([stored]) => {
       const line = oneLine(readable({ text: stored, encoding }));
       return { stored, fact: NO_FACT.test(line) ? "" : line.replace(BULLET, "") };
     });

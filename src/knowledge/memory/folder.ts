@@ -1,6 +1,6 @@
 // Where one project's memory is kept. It is outside the project, so no clone can bring its own.
 import { readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Homes } from "../../config/expand.ts";
 import { memoryRoot } from "../../config/locations.ts";
 import { makePrivateFolder, replacePrivateFile } from "../../platform/atomic-file.ts";
@@ -12,11 +12,27 @@ import { takeLock } from "../../sessions/lock.ts";
 const MAX_NAME_LENGTH = 40;
 const HASH_LENGTH = 10;
 
+/** The path that one of git's small files names. */
+function pathIn(file: string): string | undefined {
+  if (!paths.statIfPresent(file)?.isFile()) return undefined;
+  const named = readFileSync(file, "utf8").replace(/^gitdir: /, "");
+  return paths.resolveLinks(resolve(dirname(file), named.trim()));
+}
+
+/** A folder counts as a linked worktree only if the repository names it in turn. */
+function mainWorktreeOf(root: string): string {
+  const gitFolder = pathIn(join(root, ".git"));
+  if (!gitFolder || basename(dirname(gitFolder)) !== "worktrees") return root;
+  if (pathIn(join(gitFolder, "gitdir")) !== join(root, ".git")) return root;
+  const common = dirname(dirname(gitFolder));
+  return basename(common) === ".git" ? dirname(common) : common;
+}
+
 /** All the folders of a repository are one project, unless that is the user's whole home. */
 function projectOf(primary: string, { user }: Homes): string {
   const folder = paths.resolveLinks(primary);
   const root = paths.repositoryRoot(folder);
-  return root && !paths.isInside(root, paths.resolveLinks(user)) ? root : folder;
+  return root && !paths.isInside(root, paths.resolveLinks(user)) ? mainWorktreeOf(root) : folder;
 }
 
 export class MemoryFolder {

@@ -3,15 +3,16 @@ import type { Settings } from "../../config/settings.ts";
 import { unifiedDiff } from "../../platform/unified-diff.ts";
 import { toAppError } from "../../protocol/errors.ts";
 import type { MemoryView, Proposal } from "../../protocol/memory.ts";
+import { encodingWarnings } from "../encoding-warning.ts";
 import type { Shelf } from "../skills/shelf.ts";
 import type { Facts } from "./facts.ts";
-import { Proposals, type StoredProposal } from "./proposals.ts";
+import { Proposals, textInUse, type StoredProposal } from "./proposals.ts";
 import { factsOf } from "./recall.ts";
 
 function viewOf({ skill, ...proposal }: StoredProposal): Proposal {
   if (!skill) return proposal;
-  const { name, path, before = "" } = skill;
-  return { ...proposal, skill: { name, path, patch: unifiedDiff(before, proposal.text).text } };
+  const patch = unifiedDiff(textInUse(skill), proposal.text).text;
+  return { ...proposal, skill: { name: skill.name, path: skill.path, patch } };
 }
 
 export class ProjectMemory {
@@ -39,10 +40,12 @@ export class ProjectMemory {
     const skills = (shelf?.skills ?? []).map(({ name, description, file: path, source }) => {
       return { name, description, path, source };
     });
+    const facts = orWarn(() => this.facts.list());
+    warnings.push(...encodingWarnings(this.facts.file, facts));
     return {
       project: this.facts.folder.project,
       path: this.facts.file,
-      facts: orWarn(() => this.facts.list()),
+      facts,
       skills,
       proposals: orWarn(() => this.proposals.list().map(viewOf)),
       isLearning: this.settings.config().learning.enabled,

@@ -2,8 +2,9 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomName, replaceFile } from "../../platform/atomic-file.ts";
+import { sha256 } from "../../platform/hash.ts";
 import * as paths from "../../platform/paths.ts";
-import { readableText } from "../../platform/text-encoding.ts";
+import { decodeText, encodeText, readableText } from "../../platform/text-encoding.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { proposalFields } from "../../protocol/memory.ts";
 import { array, integer, object, optional, string } from "../../protocol/schema.ts";
@@ -14,7 +15,6 @@ const FILE = "proposals.json";
 const VERSION = 1;
 const MAX_WAITING = 50;
 const MAX_DISMISSED = 200;
-const DISMISSED_LENGTH = 1000;
 
 const skillSchema = object({
   name: string(),
@@ -22,7 +22,11 @@ const skillSchema = object({
   path: string(),
   /** What the file held when the change was proposed. */
   before: optional(string()),
+  /** The text of a skill from another folder, which this one would be used in place of. */
+  rival: optional(string()),
 });
+type SkillChange = Infer<typeof skillSchema>;
+
 const storedSchema = object({ ...proposalFields, skill: optional(skillSchema) });
 export type StoredProposal = Infer<typeof storedSchema>;
 
@@ -38,7 +42,21 @@ export function textIfPresent(file: string): string | undefined {
   return paths.unlessMissing(() => readableText(readFileSync(file)));
 }
 
-const markOf = ({ text }: Pick<StoredProposal, "text">): string => text.slice(0, DISMISSED_LENGTH);
+/** What a proposed skill is compared with. */
+export function textInUse({ before, rival }: SkillChange): string {
+  return (rival ?? before ?? "").replaceAll("\r\n", "\n");
+}
+
+function markOf({ text, skill }: Pick<StoredProposal, "text" | "skill">): string {
+  return skill ? sha256(Buffer.from(text)) : text;
+}
+
+/** With the line breaks and the encoding of the file that it replaces. */
+function savedLike(oldBytes: Buffer, newText: string): Buffer {
+  const { text: oldText, encoding } = decodeText(oldBytes);
+  const text = oldText.includes("\r\n") ? newText.replaceAll("\n", "\r\n") : newText;
+  return encodeText({ text, encoding: encoding === "legacy" ? "utf-8" : encoding });
+}
 
 export class Proposals {
   constructor(private readonly facts: Facts) {}
@@ -93,7 +111,7 @@ export class Proposals {
   }
 
   /** No turn's undo covers this, so the text that it replaces is kept. */
-  private async writeSkill(skill: Infer<typeof skillSchema>, text: string): Promise<void> {
+  private async writeSkill(skill: SkillChange, text: string): Promise<void> {
     const { name, primary, path, before } = skill;
     const file = paths.resolveLinks(path);
     if (!paths.isDirectory(primary) || !paths.isInside(paths.resolveLinks(primary), file)) {
@@ -105,9 +123,15 @@ export class Proposals {
     }
     requireAsProposed();
     const copy = join("replaced", `${name.replace(/[^\w-]/g, "_")}-${Date.now()}.md`);
-    if (before !== undefined) this.facts.folder.write(copy, readFileSync(file));
+    const oldBytes = before === undefined ? Buffer.alloc(0) : readFileSync(file);
+    if (before !== undefined) this.facts.folder.write(copy, oldBytes);
     mkdirSync(dirname(file), { recursive: true });
-    await replaceFile(file, Buffer.from(text), paths.statIfPresent(file), requireAsProposed);
+    await replaceFile(
+      file,
+      savedLike(oldBytes, text),
+      paths.statIfPresent(file),
+      requireAsProposed,
+    );
   }
 
   private read(): Contents {

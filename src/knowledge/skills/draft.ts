@@ -1,11 +1,13 @@
 // Makes the text of a new or changed skill in a project's own folder.
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { resolveLinks } from "../../platform/paths.ts";
+import { displayPath, resolveLinks } from "../../platform/paths.ts";
+import { readableText } from "../../platform/text-encoding.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { formatBytes, oneLine } from "../../protocol/text.ts";
 import { fieldOf, readFrontMatter, valueAt, writeFrontMatter } from "./front-matter.ts";
 import type { FrontMatter } from "./front-matter.ts";
-import { OWN_SKILLS, type Shelf } from "./shelf.ts";
+import { OWN_SKILLS, type FoundSkill, type Shelf } from "./shelf.ts";
 import { MAX_DESCRIPTION_LENGTH, MAX_SKILL_BYTES, SKILL_FILE } from "./skill.ts";
 
 export interface Draft {
@@ -15,6 +17,14 @@ export interface Draft {
   content: string;
 }
 
+export interface Target {
+  /** As the skill spells it, where there is one. */
+  name: string;
+  file: string;
+  /** The skill of that name from another folder, which this one is to be used in place of. */
+  rival?: { file: string; text: string };
+}
+
 /** Stricter than what is read, so that every other program takes it too. */
 const NEW_NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;
 
@@ -22,15 +32,27 @@ function refuse(problem: string): never {
   throw new AppError("bad_request", `The skill was not written: ${problem}.`);
 }
 
+function rivalOf({ name, file, folder }: FoundSkill, primary: string): Target["rival"] {
+  if (readdirSync(folder).filter((entry) => !entry.startsWith(".")).length > 1) {
+    const advice = `edit ${displayPath(primary, file)}, or choose another name`;
+    refuse(`${name} has files beside it that a copy would not find, so ${advice}`);
+  }
+  return { file, text: readableText(readFileSync(file)) };
+}
+
 /** A skill's folder need not be named after it. */
-export function fileForDraft(name: string, primary: string, shelf: Shelf): string {
+export function targetOf(name: string, primary: string, shelf: Shelf): Target {
   const root = join(primary, OWN_SKILLS);
   const known = shelf.find(name);
-  if (known && dirname(known.folder) === resolveLinks(root)) return known.file;
+  const isOwn = known && dirname(known.folder) === resolveLinks(root);
+  if (isOwn) return { name: known.name, file: known.file };
   if (!NEW_NAME.test(name)) {
     refuse("its name must be up to 64 small letters, digits and hyphens, such as release-notes");
   }
-  return join(root, name, SKILL_FILE);
+  const folder = resolveLinks(join(root, name));
+  const tenant = shelf.skills.find((skill) => skill !== known && skill.folder === folder);
+  if (tenant) refuse(`its folder holds the skill ${tenant.name}; use that name or another`);
+  return { name, file: join(root, name, SKILL_FILE), rival: known && rivalOf(known, primary) };
 }
 
 function matterOf(text: string): FrontMatter {

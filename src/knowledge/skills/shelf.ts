@@ -6,10 +6,12 @@ import * as paths from "../../platform/paths.ts";
 import { readableText } from "../../platform/text-encoding.ts";
 import { toAppError } from "../../protocol/errors.ts";
 import { formatBytes } from "../../protocol/text.ts";
+import { encodingWarnings } from "../encoding-warning.ts";
 import { keyOf, MAX_SKILL_BYTES, parseSkill, SKILL_FILE, type Skill } from "./skill.ts";
 
 export const OWN_SKILLS = ".br0agent/skills";
 const PROJECT_SKILLS = [OWN_SKILLS, ".agents/skills", ".claude/skills"];
+const SPELLINGS = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"];
 const MAX_SKILLS_IN_FOLDER = 500;
 
 export interface SkillPlace {
@@ -75,9 +77,9 @@ export class Shelf {
   }
 
   private add(folder: string, source: FoundSkill["source"]): void {
-    const named = [SKILL_FILE, SKILL_FILE.toLowerCase()]
-      .map((name) => join(folder, name))
-      .find((candidate) => paths.statIfPresent(candidate)?.isFile());
+    const named = SPELLINGS.map((name) => join(folder, name)).find((candidate) =>
+      paths.statIfPresent(candidate)?.isFile(),
+    );
     if (named === undefined) return;
     const file = paths.resolveLinks(named);
     if (this.met.has(file)) return;
@@ -88,6 +90,7 @@ export class Shelf {
       return void this.warnings.push(`The skill ${named} was skipped, because ${skill}.`);
     }
     this.met.add(file);
+    this.warnings.push(...encodingWarnings(named, [skill.description, skill.body]));
     const found = { ...skill, file, folder: paths.resolveLinks(folder), source };
     if (!this.find(skill.name)) this.byKey.set(keyOf(skill.name), found);
   }
