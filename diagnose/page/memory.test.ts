@@ -60,16 +60,17 @@ test("the Memory screen adds, edits, filters and forgets facts, and lists skills
   await user.button("Save").click();
   await user.button(`Forget: ${FACT}`).click();
   await user.button("Put back").waitFor();
-  assert.deepEqual(await facts(), ["Tests need Podman"]);
+  await user.button("Forget: Tests need Podman").dispatchEvent("click", { detail: 2 });
   await user.screenshot("memory-facts");
   await assertAccessible(page, "facts");
+  assert.deepEqual(await facts(), ["Tests need Podman"]);
   await user.button("Put back").click();
   await until(async () => (await rows.count()) === 2);
   await page.getByLabel("Filter the facts").fill("STABLE");
   assert.deepEqual(await rows.allInnerTexts(), [FACT]);
 
   await page.getByRole("tab", { name: "Skills" }).click();
-  assert.match(await rows.innerText(), /^\/lint Tidies the code/);
+  assert.match(await rows.innerText(), /^lint Tidies the code/);
   assert.match(
     await page.getByRole("dialog").getByRole("alert").innerText(),
     /broken.*was skipped/,
@@ -82,7 +83,10 @@ test("proposals are opened from the transcript, and accepted or dismissed", asyn
     config: { learning: { enabled: true } },
   });
   const skills = [{ name: "release", description: "Cuts a release", content: STEPS }];
-  app.model.script.push(say("I will."), say(JSON.stringify({ facts: [FACT, "Dull"], skills })));
+  app.model.script.push(
+    say("I will."),
+    say(JSON.stringify({ facts: [FACT, "Du\u200bll"], skills })),
+  );
   await user.send("Always release from stable");
   await user.button("Look at them").waitFor();
   await user.screenshot("memory-notice");
@@ -90,7 +94,14 @@ test("proposals are opened from the transcript, and accepted or dismissed", asyn
   await page.getByRole("tab", { name: "Proposals (3)" }).waitFor();
   await user.screenshot("memory-proposals");
   await assertAccessible(page, "proposals");
-  await user.button("Dismiss: Dull").click();
+  await page.setViewportSize({ width: 375, height: 700 });
+  await user.screenshot("memory-proposals-narrow");
+  await page
+    .getByRole("listitem")
+    .filter({ hasText: "Du\\u{200b}ll" })
+    .getByText("Dismiss")
+    .click();
+  await page.locator("dialog p:focus").waitFor();
   await user.button(`Edit: ${FACT}`).click();
   await page.getByRole("textbox", { name: "Fact", exact: true }).fill("Release from stable");
   await user.button("Accept").click();

@@ -25,7 +25,7 @@ function factRow(fact: string, desk: MemoryDesk, onForgotten: (fact: string) => 
   return el(
     "li",
     {},
-    el("div", {}, fact),
+    el("div", { dir: "auto" }, fact),
     iconButton("pencil", `Edit: ${fact}`, edit),
     iconButton("close", `Forget: ${fact}`, forget),
   );
@@ -71,6 +71,8 @@ export function factsTab(desk: MemoryDesk): HTMLElement {
   }
 
   filter.addEventListener("input", draw);
+  // By the second click of two, another fact has moved under the pointer.
+  list.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
   desk.viewers.push((view) => {
     ({ facts } = view);
     setText(about, `The few that bear on a prompt are sent with it. They are in ${view.path}`);

@@ -1,4 +1,5 @@
 import type { Proposal } from "../../src/protocol/memory.ts";
+import { spelledOut } from "../../src/protocol/text.ts";
 import { unifiedRows } from "../changes/lines.ts";
 import { parsePatch } from "../changes/patch.ts";
 import { button, el, setText, singleClick } from "../dom.ts";
@@ -11,14 +12,19 @@ const WHILE_OFF =
   'The learning review is off. With "learning": {"enabled": true} in config.json, a model proposes facts and skills after each turn.';
 
 function skillDiff({ path, patch }: NonNullable<Proposal["skill"]>): HTMLElement {
-  const hunks = parsePatch(patch).map(({ lines }) =>
+  const hunks = parsePatch(spelledOut(patch)).map(({ lines }) =>
     el("div", { class: "lines" }, ...unifiedRows(lines, { path })),
   );
   return el("div", { class: "diff" }, ...hunks);
 }
 
-function proposalRow({ id, text, skill }: Proposal, desk: MemoryDesk): HTMLElement {
-  const settle = (body: object): Promise<void> => desk.change(`/proposals/${id}`, body);
+function proposalRow(
+  { id, text, skill }: Proposal,
+  desk: MemoryDesk,
+  onSettled: () => void,
+): HTMLElement {
+  const settle = (body: object): Promise<void> =>
+    desk.change(`/proposals/${id}`, body).then(onSettled);
   const subject = skill ? `the skill ${skill.name}` : text;
   const action = (verb: string, run: () => void): HTMLElement =>
     button(verb, singleClick(run), { class: "quiet", "aria-label": `${verb}: ${subject}` });
@@ -27,24 +33,26 @@ function proposalRow({ id, text, skill }: Proposal, desk: MemoryDesk): HTMLEleme
   );
   const words = skill
     ? [el("strong", {}, `Skill ${skill.name}`), el("p", { class: "meta" }, skill.path)]
-    : [text];
-  return el(
-    "li",
-    {},
-    el("div", {}, ...words),
+    : [spelledOut(text)];
+  const actions = el(
+    "span",
+    { class: "actions" },
     ...(skill ? [] : [reword]),
     action("Accept", () => desk.attempt(settle({ action: "accept" }))),
     action("Dismiss", () => desk.attempt(settle({ action: "dismiss" }))),
-    ...(skill ? [skillDiff(skill)] : []),
   );
+  const diff = skill ? [skillDiff(skill)] : [];
+  return el("li", {}, el("div", { dir: "auto" }, ...words), actions, ...diff);
 }
 
 export function proposalsTab(desk: MemoryDesk): HTMLElement {
-  const [about, list] = [el("p", { class: "meta" }), el("ul")];
+  const [about, list] = [el("p", { class: "meta", tabindex: "-1" }), el("ul")];
+  // The button that had the focus goes with its row.
+  const keepFocus = (): void => about.focus();
   desk.viewers.push(({ proposals, isLearning }) => {
     const state = isLearning ? WHILE_ON : WHILE_OFF;
     setText(about, proposals.length > 0 ? state : `Nothing is waiting. ${state}`);
-    list.replaceChildren(...proposals.map((proposal) => proposalRow(proposal, desk)));
+    list.replaceChildren(...proposals.map((proposal) => proposalRow(proposal, desk, keepFocus)));
   });
   return el("div", { class: "list-tab memory" }, about, list);
 }

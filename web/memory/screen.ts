@@ -10,13 +10,13 @@ import { factsTab } from "./facts-tab.ts";
 import { proposalsTab } from "./proposals-tab.ts";
 
 const WITH_SKILLS =
-  "The model loads one when it fits the task. To run one yourself, type its /name.";
+  "The model loads one when it fits the task. To run one yourself, begin a message with /.";
 const WITHOUT_SKILLS =
   "There is no skill here yet. Ask the model to write one, or put a folder with a SKILL.md in .br0agent/skills.";
 
 function skillRow({ name, description, path }: MemoryView["skills"][number]): HTMLElement {
   const where = el("p", { class: "meta" }, path);
-  return el("li", {}, el("div", {}, el("strong", {}, `/${name}`), ` ${description}`, where));
+  return el("li", {}, el("div", {}, el("strong", {}, name), ` ${description}`, where));
 }
 
 function skillsTab(desk: MemoryDesk): HTMLElement {
