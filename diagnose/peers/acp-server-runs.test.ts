@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { ofKind, rowsOf, said, startEditor, text } from "../harness/acp-editor.ts";
+import { remember } from "../harness/knowledge.ts";
 import { after, calling, lastText, playedByRole, spawn } from "../harness/team.ts";
 import { FOREVER, gate, POSIX_ONLY, test, until } from "../harness/test.ts";
 import { callTool, edit, httpFault, read, say, shell, write } from "../model/replies.ts";
@@ -253,4 +254,19 @@ test("a /compact that is cancelled does not say that there was nothing to compac
   thread.cancel();
   const { result, answer } = await turn;
   assert.deepEqual([result.stopReason, answer], ["cancelled", ""]);
+});
+
+test("recalled facts are a row, in a replay too", async (t) => {
+  const script = [calling(remember("Deploy with ship.sh")), say("Saved."), say("Shipped.")];
+  const { editor, thread } = await startEditor(t, {
+    script,
+    config: { agent: { titleTimeoutMs: 0 } },
+  });
+  await thread.prompt("Learn");
+  const { answer, updates } = await thread.prompt("Please deploy");
+  const [row] = rowsOf(updates);
+  assert.deepEqual([answer, row.title], ["Shipped.", "Recalled from the project's memory"]);
+  assert.equal(row.content[0].content.text, "```\n- Deploy with ship.sh\n```");
+  const replay = await editor.open("session/load", { sessionId: thread.sessionId });
+  assert.deepEqual(rowsOf(replay.updates).at(-1), row);
 });

@@ -3,7 +3,7 @@ import { redact } from "../config/credentials.ts";
 import type { Settings } from "../config/settings.ts";
 import { listSkills, skillText } from "../context/skill-text.ts";
 import { Shelf, type SkillPlace } from "../knowledge/skills/shelf.ts";
-import { SLASH_COMMANDS } from "../protocol/commands.ts";
+import { SLASH_NAMES } from "../protocol/commands.ts";
 import { splitCommand, type AddedCommand } from "../protocol/extensions.ts";
 import { TOOL } from "../protocol/names.ts";
 import type { Words } from "../protocol/records.ts";
@@ -35,10 +35,16 @@ export function skillsForPrompt(seat: Seated, window: number, settings: Settings
   return redact(list, settings.credentials.secrets());
 }
 
-export function skillCommands(seat: Seated, settings: Settings): AddedCommand[] {
+/** `ownNames` are those of the commands that only the asking client has. */
+export function skillCommands(
+  seat: Seated,
+  settings: Settings,
+  ownNames: readonly string[] = [],
+): AddedCommand[] {
+  const taken = [...SLASH_NAMES, ...ownNames];
   const skills = shelfAt(seat, settings)?.skills.filter(({ isForUser }) => isForUser) ?? [];
   return skills.map(({ name, description, argumentHint }) => ({
-    name: Object.hasOwn(SLASH_COMMANDS, name.toLowerCase()) ? QUALIFIER + name : name,
+    name: taken.includes(name.toLowerCase()) ? QUALIFIER + name : name,
     summary: clip(description, MAX_SUMMARY_LENGTH),
     argument: argumentHint || "details, if any",
   }));

@@ -1,5 +1,6 @@
 // The session that the terminal shows, or the choices for one that the first message will create.
 import type { Choices } from "../../agent/session-change.ts";
+import type { Seated } from "../../agent/skills.ts";
 import type { App } from "../../app.ts";
 import { findProfile, isShipped, type Profile } from "../../config/models.ts";
 import { resolveLinks } from "../../platform/paths.ts";
@@ -62,8 +63,12 @@ export class Chat {
     return this.profile?.label ?? "no model";
   }
 
+  get seat(): Seated {
+    return this.session?.state ?? { primary: this.folder };
+  }
+
   addedCommands(): Promise<AddedCommand[]> {
-    return this.app.commands(this.session?.state ?? { primary: this.folder });
+    return this.app.commands(this.seat);
   }
 
   get usesShippedModel(): boolean {

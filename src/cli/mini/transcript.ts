@@ -68,8 +68,10 @@ export class Transcript {
         return this.showAgent(event);
       case "transcript_divider":
         return this.showDivider(event);
+      case "note":
+        return this.showNote(event);
       case "notice":
-        return this.terminal.print(event.text, "warning");
+        return this.showNotice(event);
       case "error":
         return this.terminal.print(event.message, "error");
       case "done":
@@ -109,6 +111,18 @@ export class Transcript {
     if (!this.isUsersCommand) return showResult(this.terminal, call, result);
     const text = result.output.replace(/\n?\[exit 0\]$/, "");
     if (text !== "") this.terminal.print(text);
+  }
+
+  /** A note's first line is a heading for the model. */
+  private showNote({ kind, text }: EventOf<"note">): void {
+    if (kind !== "memory") return;
+    const [, ...facts] = text.split("\n");
+    this.terminal.print(["- Recalled from the project's memory", ...facts].join("\n  "), "faint");
+  }
+
+  private showNotice({ code, text }: EventOf<"notice">): void {
+    const advice = code === "proposals" ? " /memory proposals goes through them." : "";
+    this.terminal.print(text + advice, "warning");
   }
 
   private showTasks(tasks: Task[]): void {

@@ -1,4 +1,5 @@
 // Every slash command of the terminal. Reading a line, Tab and /help all go by this table.
+import { skillCommands } from "../../../agent/skills.ts";
 import { unlessAborted } from "../../../platform/async.ts";
 import {
   readTypedWith,
@@ -14,6 +15,7 @@ import type { Command } from "./command.ts";
 import { redo, undo } from "./going-back.ts";
 import { showHelp } from "./help.ts";
 import { login } from "./login.ts";
+import { memory } from "./memory.ts";
 import { compact, prune, resume, stop } from "./runs.ts";
 import { fork, rename, sessions, startNew } from "./sessions.ts";
 import { settings } from "./settings.ts";
@@ -38,6 +40,7 @@ const TABLE = {
   fork,
   rename,
   changes,
+  memory,
   undo,
   redo,
   compact,
@@ -60,9 +63,12 @@ export function readLine(line: string): Typed<Name> {
   return readTypedWith(COMMANDS, line);
 }
 
-/** With those of plugins and MCP servers, which the app turns into prompts. */
+/** With those of skills, plugins and MCP servers, which the app turns into prompts. */
 export async function allCommands(chat: Chat): Promise<Record<string, CommandSpec>> {
-  const added = await chat.addedCommands();
+  const skills = skillCommands(chat.seat, chat.app.settings, Object.keys(COMMANDS));
+  const added = [...skills, ...(await chat.addedCommands())].filter(
+    ({ name }) => !Object.hasOwn(COMMANDS, name.toLowerCase()),
+  );
   return { ...COMMANDS, ...Object.fromEntries(added.map((command) => [command.name, command])) };
 }
 

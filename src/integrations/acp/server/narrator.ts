@@ -3,13 +3,16 @@ import { describeTally } from "../../../protocol/agents.ts";
 import { describeCompaction } from "../../../protocol/context.ts";
 import type { Entry, SessionEvent } from "../../../protocol/records.ts";
 import type { SessionState } from "../../../sessions/state.ts";
-import { agentRow, callRow, resultRow } from "./tool-calls.ts";
+import { agentRow, callRow, recallRow, resultRow } from "./tool-calls.ts";
 import type { Transcript } from "./transcript.ts";
 
 type EventOf<Type> = Extract<SessionEvent, { type: Type }>;
 
 const STARTS_AGAIN = "*The text above was broken off. The reply starts again here.*";
-const TRUST_ADVICE = "Or type /trust to look at them.";
+const ADVICE_BY_CODE = new Map<unknown, string>([
+  ["untrusted", " Or type /trust to look at them."],
+  ["proposals", " Look at them with /memory, on the page or in br0agent mini."],
+]);
 const WENT_BACK = "*The conversation went back to an earlier point. Load it again to see that.*";
 
 export class Narrator {
@@ -54,10 +57,10 @@ export class Narrator {
         return this.tellAgent(event.agentId, state);
       case "transcript_divider":
         return this.tellDivider(event);
+      case "note":
+        return event.kind === "memory" ? transcript.showRow(recallRow(event)) : undefined;
       case "notice":
-        return this.notify(
-          event.code === "untrusted" ? `${event.text} ${TRUST_ADVICE}` : event.text,
-        );
+        return this.notify(event.text + (ADVICE_BY_CODE.get(event.code) ?? ""));
       case "error":
         return transcript.say(`**Error:** ${event.message}`);
       case "rewind":

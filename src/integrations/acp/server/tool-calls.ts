@@ -6,7 +6,7 @@ import { meantCall, summarizeCall } from "../../../protocol/call-summary.ts";
 import { editDetailsSchema } from "../../../protocol/changes.ts";
 import { itemsOf } from "../../../protocol/loose.ts";
 import { DIR_OP, TOOL } from "../../../protocol/names.ts";
-import type { Entry } from "../../../protocol/records.ts";
+import type { Entry, LogRecord } from "../../../protocol/records.ts";
 import type { JsonObject } from "../../../protocol/schema.ts";
 import { clip, oneLine, spelledOut } from "../../../protocol/text.ts";
 import { diffContent, locationOf, textContent } from "./diffs.ts";
@@ -84,6 +84,17 @@ export function resultRow(result: Entry<"tool_result">, primary: string): Row {
   if (ok && result.name === TOOL.planExit) return { toolCallId, status };
   const locations = edits.length > 0 ? edits.map((edit) => locationOf(edit, primary)) : undefined;
   return { toolCallId, status, content: [...diffs, ...outputContent(output)], locations };
+}
+
+/** The note's first line is a heading for the model. */
+export function recallRow({ seq, text }: LogRecord<"note">): Row {
+  return {
+    toolCallId: `memory_${seq}`,
+    title: "Recalled from the project's memory",
+    kind: "search",
+    status: "completed",
+    content: outputContent(text.slice(text.indexOf("\n") + 1)),
+  };
 }
 
 const agentRowId = (agentId: string): string => `agent_${agentId}`;
