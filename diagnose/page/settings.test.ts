@@ -75,10 +75,11 @@ test("unsaved text, and another program's, are dropped only when the user says s
 
   await editor.fill("{} // unsaved again");
   const asking = page.waitForEvent("dialog");
-  await page.close({ runBeforeUnload: true });
+  await page.evaluate("setTimeout(() => location.reload())");
   const question = await asking;
   await question.dismiss();
   assert.equal(question.type(), "beforeunload");
+  assert.equal(await editor.inputValue(), "{} // unsaved again");
 });
 
 test("a chosen theme is in force before the page's own script runs, and Enter can be kept from sending", async (t) => {

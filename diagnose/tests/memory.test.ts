@@ -96,6 +96,11 @@ test("a saved fact is appended once to a prompt that it bears on, in its own pro
   assertEachExtendsTheLast(app.model.requests);
   assert.doesNotMatch(JSON.stringify(await later.get("/export")), /ship\.sh/);
 
+  const shorter = DEPLOY.split(" ").slice(0, 2).join(" ");
+  await later.turn("Learn", [remember(shorter)]);
+  await later.turn("Deploy once more");
+  assert.deepEqual(recalled(app), [shorter]);
+
   const elsewhere = join(dirname(sandbox.project), "elsewhere");
   const linked = join(dirname(sandbox.project), "linked");
   sandbox.git("commit", "--allow-empty", "--message=First");

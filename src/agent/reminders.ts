@@ -39,7 +39,7 @@ export class Reminders {
 
   private isShown(text: string): boolean {
     const { shown } = this.context.conversation.view;
-    return shown.some((group) => group.kind === "note" && group.text.includes(text));
+    return shown.some((group) => group.kind === "note" && `${group.text}\n`.includes(text));
   }
 
   private roomBytes(): number {
@@ -82,7 +82,7 @@ export class Reminders {
     const lines = (await this.factsFor(prompt, signal))
       .slice(0, MAX_FACTS)
       .map((fact) => `\n- ${clip(fact, MAX_FACT_LENGTH)}`)
-      .filter((line) => !this.isShown(line));
+      .filter((line) => !this.isShown(`${line}\n`));
     const roomBytes = this.roomBytes();
     while (lines.length > 1 && Buffer.byteLength(lines.join("")) > roomBytes) lines.pop();
     if (lines.length === 0 || signal.aborted) return;

@@ -14,12 +14,14 @@ export class ReviewQueue {
   private current: AbortController | undefined;
   private isClosed = false;
 
-  async around(turn: FinishedTurn, run: () => Promise<void>): Promise<void> {
+  /** For anything that needs a model. A run gives its turn, which may be reviewed afterwards. */
+  async around<Result>(turn: FinishedTurn | undefined, run: () => Promise<Result>): Promise<Result> {
     this.runCount++;
     this.current?.abort();
     try {
-      await run();
-      if (isWanted(turn) && this.waiting.length < MAX_WAITING) this.waiting.push(turn);
+      const result = await run();
+      if (turn && isWanted(turn) && this.waiting.length < MAX_WAITING) this.waiting.push(turn);
+      return result;
     } finally {
       this.runCount--;
       void this.reviewNext();
