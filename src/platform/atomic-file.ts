@@ -9,6 +9,7 @@ import {
   mkdirSync,
   openSync,
   promises as fs,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -19,6 +20,8 @@ import {
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { AppError, systemCode } from "../protocol/errors.ts";
+import { isObject } from "../protocol/schema.ts";
+import { isAlive, ownIdentity } from "./process-identity.ts";
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
@@ -26,9 +29,20 @@ export const PRIVATE_FOLDER = 0o700;
 /** Up to this size a blocking call is quicker than a trip through the thread pool. */
 const SMALL_FILE_BYTES = 256 * 1024;
 
+/** With its parents. Node's own way reports a read-only disk or a full quota as a missing folder. */
+export function makeFolder(folder: string, mode?: number): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode });
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT" || dirname(folder) === folder) throw error;
+    makeFolder(dirname(folder), mode);
+    mkdirSync(folder, { mode });
+  }
+}
+
 export function makePrivateFolder(folder: string): void {
   try {
-    mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    makeFolder(folder, PRIVATE_FOLDER);
   } catch (error) {
     if (systemCode(error) !== "EEXIST") throw error;
     throw new AppError("file_error", `${folder} must be a folder, but a file is in its place.`);
@@ -43,8 +57,30 @@ export async function readBytes(file: string, size: number): Promise<Buffer> {
   return size <= SMALL_FILE_BYTES ? readFileSync(file) : fs.readFile(file);
 }
 
-export function temporaryBeside(file: string, name = randomName()): string {
-  return join(dirname(file), `.br0agent-${name}.tmp`);
+const TEMPORARY_OWNER = /^\.br0agent-(\d+-t?\d+)\.\w+\.tmp$/;
+
+/** The name holds its owner, so that one left by a crash can be told from one being written. */
+export function temporaryBeside(file: string): string {
+  return join(dirname(file), `.br0agent-${ownIdentity()}.${randomName()}.tmp`);
+}
+
+/** After a failed write. The error then names the file that was meant, which a person knows. */
+export function discard(temporary: string | Buffer, file: string, error: unknown): never {
+  rmSync(temporary, { force: true });
+  const namesTemporary = isObject(error) && error.path === String(temporary);
+  throw namesTemporary ? Object.assign(error, { path: file }) : error;
+}
+
+/** Removes the temporary files that dead processes left in a folder. */
+export function removeAbandoned(folder: string): void {
+  try {
+    for (const name of readdirSync(folder)) {
+      const owner = TEMPORARY_OWNER.exec(name)?.[1];
+      if (owner !== undefined && !isAlive(owner)) rmSync(join(folder, name), { force: true });
+    }
+  } catch {
+    // Litter that stays does no harm to the work that came to clear it.
+  }
 }
 
 export function isTemporaryName(name: string): boolean {
@@ -58,8 +94,7 @@ export function replacePrivateFile(file: string, content: string | Buffer): void
     writeFileSync(temporary, content, { mode: PRIVATE_FILE, flag: "wx" });
     renameSync(temporary, file);
   } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    discard(temporary, file, error);
   }
 }
 
@@ -119,8 +154,7 @@ export async function replaceFile(
     if (previous && process.platform === "linux") renameOverHeld(temporary, file);
     else renameSync(temporary, file);
   } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    discard(temporary, file, error);
   }
 }
 

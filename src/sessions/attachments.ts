@@ -1,7 +1,7 @@
 // Files that the user attaches. They are kept in the project, where the model's tools can read them.
 import { promises as fs, renameSync, rmSync } from "node:fs";
 import { extname, join } from "node:path";
-import { randomName, temporaryBeside } from "../platform/atomic-file.ts";
+import { discard, randomName, removeAbandoned, temporaryBeside } from "../platform/atomic-file.ts";
 import { imageType, isProgram } from "../platform/file-types.ts";
 import { isInside, resolveLinks, statIfPresent } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
@@ -61,7 +61,9 @@ function nextId({ attachments }: SessionState, kind: "img" | "file"): string {
 export async function attach(session: Session, upload: Upload): Promise<Attachment> {
   const name = safeName(upload.name);
   const stored = `${randomName().slice(0, 6)}-${name}`;
-  const file = join(makeDataFolder(session.state.primary, UPLOADS), stored);
+  const folder = makeDataFolder(session.state.primary, UPLOADS);
+  removeAbandoned(folder);
+  const file = join(folder, stored);
   const temporary = temporaryBeside(file);
   try {
     const { bytes, start } = await receive(temporary, upload);
@@ -76,8 +78,8 @@ export async function attach(session: Session, upload: Upload): Promise<Attachme
       return attachment;
     });
   } catch (error) {
-    for (const leftover of [temporary, file]) rmSync(leftover, { force: true });
-    throw error;
+    rmSync(file, { force: true });
+    discard(temporary, file, error);
   }
 }
 

@@ -4,7 +4,7 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sleep } from "../platform/async.ts";
-import { PRIVATE_FILE, randomName } from "../platform/atomic-file.ts";
+import { PRIVATE_FILE, randomName, removeAbandoned } from "../platform/atomic-file.ts";
 import { isAlive, ownIdentity, pidOf } from "../platform/process-identity.ts";
 import { AppError } from "../protocol/errors.ts";
 
@@ -45,6 +45,7 @@ async function findRival(folder: string, ownName: string): Promise<string | unde
     // A command can outlive the process that crashed under it, and would race the next run.
     const { killMarked } = await import("../platform/process-tree.ts");
     if (!isAlive(ownerOf(name))) killMarked(`${ownerOf(name)}/${basename(folder)}/`);
+    removeAbandoned(folder);
     rmSync(join(folder, name), { force: true });
   }
   return undefined;

@@ -5,13 +5,16 @@ import {
   openSync,
   promises as fs,
   readSync,
+  renameSync,
   statSync,
   truncateSync,
   writeFileSync,
   type Stats,
 } from "node:fs";
-import { PRIVATE_FILE, syncDescriptor } from "../platform/atomic-file.ts";
+import { dirname } from "node:path";
+import * as disk from "../platform/atomic-file.ts";
 import { linesBackwards, linesForwards } from "../platform/line-reader.ts";
+import { fingerprint, statIfPresent } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 import { parseRecord, type LogRecord } from "../protocol/records.ts";
 import { tryParseJson } from "../protocol/schema.ts";
@@ -28,13 +31,14 @@ export function encodeRecords(records: readonly LogRecord[]): Buffer {
 
 const WRITTEN_AT_ONCE_BYTES = 256 * 1024;
 
-/** Writes a whole log beside `file`, and renames it into place once it is safely on disk. */
-export async function writeWholeLog(
-  file: string,
-  records: Iterable<LogRecord> | AsyncIterable<LogRecord>,
-): Promise<void> {
-  const temporary = `${file}.part`;
-  const handle = await fs.open(temporary, "w", PRIVATE_FILE);
+type Records = Iterable<LogRecord> | AsyncIterable<LogRecord>;
+
+function rewrittenError(): AppError {
+  return new AppError("session_locked", "This session has just been rewritten; try again.");
+}
+
+async function writeAndSync(file: string, records: Records): Promise<void> {
+  const handle = await fs.open(file, "wx", disk.PRIVATE_FILE);
   try {
     let text = "";
     for await (const record of records) {
@@ -45,12 +49,23 @@ export async function writeWholeLog(
     }
     await handle.writeFile(text);
     await handle.sync();
+  } finally {
     await handle.close();
-    await fs.rename(temporary, file);
+  }
+}
+
+/** Writes a whole log beside `file`, and renames it into place once it is safely on disk. */
+export async function writeWholeLog(file: string, records: Records): Promise<void> {
+  const replaced = fingerprint(statIfPresent(file));
+  const temporary = disk.temporaryBeside(file);
+  disk.removeAbandoned(dirname(file));
+  try {
+    await writeAndSync(temporary, records);
+    // A new session has no lock yet, and another process may be importing the same one.
+    if (fingerprint(statIfPresent(file)) !== replaced) throw rewrittenError();
+    renameSync(temporary, file);
   } catch (error) {
-    await handle.close();
-    await fs.rm(temporary, { force: true });
-    throw error;
+    disk.discard(temporary, file, error);
   }
 }
 
@@ -74,9 +89,7 @@ export class SessionLog {
   /** Reads what has been added since. A damaged line is reported as undefined. */
   async readOn(onLine: (record: LogRecord | undefined) => void): Promise<void> {
     const stats = statSync(this.file);
-    if (this.isReplacedBy(stats)) {
-      throw new AppError("session_locked", "This session has just been rewritten; try again.");
-    }
+    if (this.isReplacedBy(stats)) throw rewrittenError();
     for await (const { text, end } of linesForwards(this.file, this.offset, stats.size)) {
       if (text.trim() !== "") onLine(readLine(text));
       this.offset = end;
@@ -108,7 +121,7 @@ export class SessionLog {
 
   /** Only for the holder of the lock. Half a line left by a crash is ended, never removed. */
   openForWriting(): void {
-    const descriptor = openSync(this.file, "a+", PRIVATE_FILE);
+    const descriptor = openSync(this.file, "a+", disk.PRIVATE_FILE);
     this.descriptor = descriptor;
     const { size } = fstatSync(descriptor);
     const last = Buffer.from("\n");
@@ -130,7 +143,7 @@ export class SessionLog {
   }
 
   sync(): Promise<void> {
-    return syncDescriptor(this.writer());
+    return disk.syncDescriptor(this.writer());
   }
 
   close(): void {

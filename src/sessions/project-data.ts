@@ -1,6 +1,7 @@
 // What sessions keep inside a project, where git does not see it.
-import { existsSync, mkdirSync, promises as fs, writeFileSync } from "node:fs";
+import { promises as fs, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { makeFolder } from "../platform/atomic-file.ts";
 import { lstatIfPresent, resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 
@@ -13,9 +14,12 @@ export function makeDataFolder(primary: string, name: (typeof DATA_FOLDERS)[numb
   if (resolveLinks(folder) !== folder) {
     throw new AppError("file_error", `${folder} is reached through a link; remove the link.`);
   }
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   const ignoreFile = join(folder, ".gitignore");
-  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n", { flag: "wx" });
+  const stats = lstatIfPresent(ignoreFile);
+  // A crash or a full disk leaves it empty.
+  if (stats?.size === 0) rmSync(ignoreFile);
+  if (!stats?.size) writeFileSync(ignoreFile, "*\n", { flag: "wx" });
   return folder;
 }
 

@@ -51,6 +51,7 @@ export interface Subscriber {
 
 /** How often to look for records that another process has written. */
 const FOLLOW_MS = 500;
+const MAX_BACKLOG_LENGTH = 2 * 1024 * 1024;
 /** Records that can come in the middle of a round without ending it. */
 const ASIDES = [
   "notice",
@@ -89,26 +90,48 @@ async function replay(session: Session, fromSeq: number, subscriber: Subscriber)
   }
 }
 
+/** What happens during a replay. It is given up when a slow subscriber lets it grow too long. */
+class Backlog {
+  private length = 0;
+
+  constructor(public events: SessionEvent[] | undefined) {}
+
+  add(event: SessionEvent): void {
+    if (!this.events) return;
+    this.events.push(event);
+    this.length += JSON.stringify(event).length;
+    if (this.length > MAX_BACKLOG_LENGTH) this.events = undefined;
+  }
+}
+
 /** Sends every event from `fromSeq` on, in order and once, until the subscriber or session goes. */
 export async function subscribe(
   session: Session,
   fromSeq: number,
   subscriber: Subscriber,
 ): Promise<void> {
-  // No await comes between these lines and the replay's start, so nothing is missed or doubled.
-  let backlog: SessionEvent[] | undefined = session.feed.catchUp();
+  const isOver = (): boolean => subscriber.signal.aborted || session.removed.aborted;
+  let backlog: Backlog | undefined;
   const stopListening = session.feed.listen((event) => {
     if (event.seq !== undefined && event.seq < fromSeq) return;
-    if (backlog) backlog.push(event);
+    if (backlog) backlog.add(event);
     else subscriber.send(event);
   });
   try {
-    await replay(session, fromSeq, subscriber);
-    for (const event of backlog) subscriber.send(event);
+    let nextSeq = fromSeq;
+    // What a backlog has given up is read from the log, by one more replay.
+    do {
+      // No await comes between these lines and the replay's start, so nothing is missed or doubled.
+      backlog = new Backlog(session.feed.catchUp());
+      const { lastSeq } = session.state;
+      await replay(session, nextSeq, subscriber);
+      nextSeq = Math.max(nextSeq, lastSeq + 1);
+    } while (!backlog.events && !isOver());
+    for (const event of backlog.events ?? []) subscriber.send(event);
     backlog = undefined;
     while (true) {
       await sleep(FOLLOW_MS, subscriber.signal);
-      if (subscriber.signal.aborted || session.removed.aborted) return;
+      if (isOver()) return;
       await session.refresh();
     }
   } finally {

@@ -13,6 +13,9 @@ export interface Turn extends Mark {
   promptSeq: number;
   /** Why it has no snapshot, if that is known. */
   failure?: string;
+  /** It has made a call or had a sub-agent, and so may have changed files. */
+  hasActed?: boolean;
+  wasInterrupted?: boolean;
 }
 
 export interface Reversal extends Mark {
@@ -51,6 +54,7 @@ export class Timeline {
     } else if (record.type === "pruned") {
       this.prunedAt = record.seq;
     }
+    this.noteProgress(record);
   }
 
   visibleTurns(): Turn[] {
@@ -78,6 +82,14 @@ export class Timeline {
     const found = candidates.find((one) => one && one.startSeq === (seq ?? one.startSeq));
     const isPruned = found?.record.type === "rewind" && found.startSeq < this.prunedAt;
     return isPruned ? undefined : found;
+  }
+
+  private noteProgress(record: LogRecord): void {
+    const current = this.turns.at(-1);
+    if (!current) return;
+    const isOwnAgent = record.type === "agent" && record.turn === current.turn;
+    if (record.type === "tool_call" || isOwnAgent) current.hasActed = true;
+    if (record.type === "done" && record.reason === "interrupted") current.wasInterrupted = true;
   }
 
   private addReversal(record: Reversal["record"]): void {

@@ -1,10 +1,10 @@
 // Makes planned writes. Each is checked against the disk first and can safely be repeated, so the
 // same code makes a restore, finishes one after a crash, and takes back one that failed.
-import { chmodSync, lstatSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { TimeSlices } from "../platform/async.ts";
-import { temporaryBeside, writeNew } from "../platform/atomic-file.ts";
+import { discard, temporaryBeside, writeNew } from "../platform/atomic-file.ts";
 import { namesIn, native } from "../platform/file-names.ts";
 import { isSame, type Change, type PathState } from "./changes.ts";
 import type { Objects } from "./objects.ts";
@@ -44,8 +44,6 @@ export class Writer {
   constructor(
     private readonly store: SnapshotStore,
     private readonly objects: Objects,
-    /** Names the temporary files, so that a second attempt replaces what the first left. */
-    private readonly restoreId: string,
   ) {}
 
   /** Takes writes with parents first. Gives the paths left alone because they had changed. */
@@ -121,14 +119,12 @@ export class Writer {
     path: string,
     make: (temporary: string | Buffer) => unknown,
   ): Promise<void> {
-    const temporary = native(temporaryBeside(path, this.restoreId));
-    rmSync(temporary, { force: true });
+    const temporary = native(temporaryBeside(path));
     try {
       await make(temporary);
       renameSync(temporary, native(path));
     } catch (error) {
-      rmSync(temporary, { force: true });
-      throw error;
+      discard(temporary, path, error);
     }
   }
 }

@@ -1,6 +1,7 @@
 // Puts files back. The present is stored first and the plan is journalled, so a restore can itself
 // be taken back, and a crash in the middle of one loses nothing.
-import { syncPath } from "../platform/atomic-file.ts";
+import { dirname } from "node:path";
+import { removeAbandoned, syncPath } from "../platform/atomic-file.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/schema.ts";
 import { Activity, ACTIVITY_VERSION } from "./activity.ts";
@@ -70,7 +71,7 @@ class Restore {
 
   private async write(writes: Change[]): Promise<string[]> {
     const { activity, request } = this;
-    const writer = new Writer(this.store, this.objects, request.restoreId);
+    const writer = new Writer(this.store, this.objects);
     // To a turn that runs meanwhile, these writes are somebody else's, like a file tool's.
     const roots = writes.map(({ path }) => path);
     activity.write({ type: "tool", at: activity.clock(), roots, entries: {} });
@@ -113,6 +114,8 @@ export async function finishRestore(
   restoreId: string,
 ): Promise<string[] | undefined> {
   const manifest = store.manifests.read(sessionId, restoreId);
-  const writer = new Writer(store, new Objects(store.objectsFolder), restoreId);
-  return manifest && store.writes.run(() => writer.apply(manifest.changes));
+  if (!manifest) return undefined;
+  new Set(manifest.changes.map(({ path }) => dirname(path))).forEach(removeAbandoned);
+  const writer = new Writer(store, new Objects(store.objectsFolder));
+  return store.writes.run(() => writer.apply(manifest.changes));
 }

@@ -191,7 +191,10 @@ export class FileHistory {
   private find(step: Step): Manifest | undefined {
     if ("turn" in step && step.failure) return undefined;
     const name = "turn" in step ? step.turn : step.record.restoreId;
-    return name === undefined ? NOTHING : this.store.manifests.read(this.session.id, name);
+    if (name === undefined) return NOTHING;
+    // A crash can come before a turn's snapshot is opened, and then there is none to recover.
+    const didNothing = "turn" in step && step.wasInterrupted && !step.hasActed;
+    return this.store.manifests.read(this.session.id, name) ?? (didNothing ? NOTHING : undefined);
   }
 }
 

@@ -1,4 +1,6 @@
 // Finishes the turns and restores that a dead process left open.
+import { dirname } from "node:path";
+import { removeAbandoned } from "../../platform/atomic-file.ts";
 import { statIfPresent } from "../../platform/paths.ts";
 import { killMarked } from "../../platform/process-tree.ts";
 import { AppError, toAppError } from "../../protocol/errors.ts";
@@ -7,6 +9,7 @@ import { listSome } from "../../protocol/text.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { SessionStore } from "../../sessions/store.ts";
 import { Activity, readNotes, type Listed, type Note } from "../../snapshots/activity.ts";
+import type { Change } from "../../snapshots/changes.ts";
 import { finishRestore } from "../../snapshots/restore.ts";
 import type { SnapshotStore } from "../../snapshots/store.ts";
 import { Tracker } from "../../snapshots/tracker.ts";
@@ -49,6 +52,13 @@ async function finishNotedRestore(
   await session.sync();
 }
 
+/** A file tool that was cut off wrote beside its paths, or in the folders that it made. */
+function clearAfterTool(notes: readonly Note[], changes: readonly Change[]): void {
+  const roots = notes.findLast((note) => note.type === "tool")?.roots ?? [];
+  const made = changes.filter(({ after }) => after.kind === "folder").map(({ path }) => path);
+  new Set([...roots.map(dirname), ...made]).forEach(removeAbandoned);
+}
+
 async function finishTurn(
   store: SnapshotStore,
   activity: Activity,
@@ -64,6 +74,8 @@ async function finishTurn(
     store.manifests.remove(first.sessionId, first.turn);
   } finally {
     tracker.close();
+    // This comes last, since it moves on the folders' times, which tell whose a deletion was.
+    clearAfterTool(rest, tracker.ledger.changes.list());
   }
 }
 
@@ -95,6 +107,8 @@ async function recoverOne(
 }
 
 export async function recoverOrphans(store: SnapshotStore, sessions: SessionStore): Promise<void> {
+  // A file is made whole before a turn reads it, or a restore checks it.
+  await store.writes.run(() => store.journal.finishTornWrites());
   // One that cannot be finished now, say on a full disk, stays for the next attempt.
   for (const orphan of store.orphans()) await recoverOne(store, sessions, orphan).catch(() => {});
 }
