@@ -1,0 +1,131 @@
+// kill -9 at seeded moments: half of them by the clock, and half at a step that changes the disk.
+// KILLS is how many must land inside an activity. One that comes too late is checked, and made again.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { LINUX_ONLY, SEED, test, until } from "../harness/test.ts";
+import { assertNoLitter } from "./checks.ts";
+import { prepareCompaction } from "./kills/compactions.ts";
+import { prepareImport } from "./kills/imports.ts";
+import { prepareRestore } from "./kills/restores.ts";
+import { prepareRun } from "./kills/runs.ts";
+import { startVictim, type Attempt, type Victim } from "./kills/victim.ts";
+import { seeded } from "./seeded.ts";
+
+const KILLS = Number(process.env.KILLS ?? 16);
+const KILLS_PER_FOLDER = 40;
+const TIMEOUT_PER_KILL_MS = 60_000;
+/** Of the kills, those that are followed by another while the next start repairs the damage. */
+const SECOND_KILL_SHARE = 0.25;
+/** And those after which a second server, which was running all along, takes over. */
+const STANDBY_SHARE = 0.25;
+const STEPS_OF_A_REPAIR = 30;
+
+const ACTIVITIES = {
+  run: prepareRun,
+  compaction: prepareCompaction,
+  restore: prepareRestore,
+  import: prepareImport,
+};
+const NAMES = Object.keys(ACTIVITIES);
+
+interface Length {
+  steps: number;
+  durationMs: number;
+}
+type Moment = { step: number } | { afterMs: number };
+
+/** Gives how long it took, or undefined if the server died first. */
+async function perform(victim: Victim, attempt: Attempt, moment?: Moment) {
+  const { child } = victim.app.server;
+  await victim.lightFuse(moment?.step);
+  const startedAt = performance.now();
+  const timer = moment?.afterMs && setTimeout(() => child.kill("SIGKILL"), moment.afterMs);
+  try {
+    await attempt.perform();
+    return performance.now() - startedAt;
+  } catch (error) {
+    if (!["ECONNRESET", "ECONNREFUSED", "EPIPE"].includes(error.code)) throw error;
+    assert.equal(await until(() => child.signalCode), "SIGKILL");
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function measure(victim: Victim, attempt: Attempt): Promise<Length> {
+  const durationMs = (await perform(victim, attempt))!;
+  const steps = await victim.lightFuse();
+  await attempt.check(true);
+  return { steps, durationMs };
+}
+
+async function killOnce(victim: Victim, attempt: Attempt, moment: Moment) {
+  const standby = victim.random() < STANDBY_SHARE ? await victim.serve() : undefined;
+  const wasFinished = (await perform(victim, attempt, moment)) !== undefined;
+  await victim.kill();
+  const wasWriting = !wasFinished && victim.wasWriting();
+  attempt.checkWreck?.();
+  const repairStep = Math.ceil(victim.random() * STEPS_OF_A_REPAIR);
+  const hitRepair =
+    !standby && victim.random() < SECOND_KILL_SHARE && (await victim.killNextStart(repairStep));
+  await victim.goOnWith(standby ?? (await victim.serve()));
+  assert.equal((await victim.app.ok("GET", "/api/sessions")).warning, undefined);
+  await attempt.check(wasFinished);
+  await victim.assertNothingLost();
+  assertNoLitter(victim.sandbox.project);
+  assertNoLitter(join(victim.sandbox.data, "sessions"));
+  return { inside: !wasFinished, whileWriting: wasWriting, tooLate: wasFinished, hitRepair };
+}
+
+function chooseMoment({ steps, durationMs }: Length, share: number, isByClock: boolean): Moment {
+  return isByClock ? { afterMs: 1 + share * durationMs } : { step: Math.ceil(share * steps) };
+}
+
+/** Kills until one lands inside. Each miss narrows the choice, so that this ends on any machine. */
+async function killInside(victim: Victim, index: number, length: Length, tally) {
+  const name = NAMES[index % NAMES.length]!;
+  const isByClock = Math.floor(index / NAMES.length) % 2 === 1;
+  for (let miss = 0; ; miss++) {
+    const moment = chooseMoment(length, victim.random() / 2 ** miss, isByClock);
+    const attempt = await ACTIVITIES[name](victim, `${name}${index}-${miss}`);
+    const outcome = await killOnce(victim, attempt, moment).catch((error) => {
+      throw new Error(`Kill ${index}, in a ${name}, at ${JSON.stringify(moment)}`, {
+        cause: error,
+      });
+    });
+    for (const [key, isSo] of Object.entries(outcome)) {
+      tally[key] = (tally[key] ?? 0) + Number(isSo);
+    }
+    if (outcome.inside) return;
+  }
+}
+
+async function assertEverySessionGoesOn(victim: Victim) {
+  const { sessions } = await victim.app.ok("GET", "/api/sessions");
+  for (const { id } of [...(await victim.agents()), ...sessions]) {
+    await victim.assertGoesOn(id);
+    await victim.becomes("idle");
+  }
+}
+
+for (let first = 0; first < KILLS; first += KILLS_PER_FOLDER) {
+  const end = Math.min(first + KILLS_PER_FOLDER, KILLS);
+  test(
+    `kills ${first + 1} to ${end} lose nothing, tear nothing and stop no session (SEED=${SEED})`,
+    async (t) => {
+      const victim = await startVictim(t, seeded(String(first)));
+      const lengths: Length[] = [];
+      for (const [name, prepare] of Object.entries(ACTIVITIES)) {
+        lengths.push(await measure(victim, await prepare(victim, name)));
+      }
+      const tallies = NAMES.map((name, index) => ({ name, steps: lengths[index]!.steps }));
+      for (let index = first; index < end; index++) {
+        const turn = index % NAMES.length;
+        await killInside(victim, index, lengths[turn]!, tallies[turn]);
+      }
+      await assertEverySessionGoesOn(victim);
+      for (const tally of tallies) t.note(JSON.stringify(tally));
+    },
+    { ...LINUX_ONLY, timeout: (end - first + NAMES.length) * TIMEOUT_PER_KILL_MS },
+  );
+}
