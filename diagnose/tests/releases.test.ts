@@ -50,6 +50,7 @@ async function assertAllIsShown({ app, sessions, answers }) {
   const image = await app.call("GET", `/api/sessions/${sessions.main}/attachments/img1`);
   assert.equal(image.headers["content-type"], "image/png");
   assert.equal(app.server.output.stderr, "");
+  assert.match((await app.sandbox.run(["doctor"])).stdout, /By tool: read_file 1/);
 }
 
 async function assertFilesGoBack({ app, sandbox, sessions }) {
