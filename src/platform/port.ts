@@ -7,7 +7,7 @@ import { unlessMissing } from "./paths.ts";
 import { linuxPids, windowsProgram } from "./process-tree.ts";
 import { SOCKET_TABLES, socketsOnPort } from "./socket-table.ts";
 
-export const LOOPBACK = "127.0.0.1";
+const LOOPBACK = "127.0.0.1";
 
 /** Windows takes two seconds to refuse a connection, so silence counts only after longer. */
 const CONNECT_TIMEOUT_MS = 3000;

@@ -20,7 +20,7 @@ export function shellQuote(text: string): string {
 }
 
 /** The BSD `script` takes its command last, and fails on the socket that Node calls a pipe. */
-export function scriptHost(
+function scriptHost(
   script: string,
   command: string,
   platform: NodeJS.Platform,
