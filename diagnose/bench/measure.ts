@@ -1,6 +1,8 @@
 // Runs a benchmark with the tests' harness, and prints its figures.
-import { sleep } from "../../src/platform/async.ts";
-import { cleanUpShared, type Scope } from "../harness/test.ts";
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { cleanUpShared, ROOT, type Scope } from "../harness/test.ts";
 
 export async function timeMs(work: () => Promise<unknown>) {
   const startedAt = performance.now();
@@ -23,16 +25,12 @@ export async function repeat(count: number, sample: () => Promise<number>) {
   return samples;
 }
 
-/** Asks for the server's health all the while. */
+/** Asks for the server's health all the while, from a process that the scripted model cannot hold up. */
 export async function watchingHealth(app, what: string, work: () => Promise<unknown>) {
-  const delays: number[] = [];
-  const ended = new AbortController();
-  const working = work().finally(() => ended.abort());
-  while (!ended.signal.aborted) {
-    delays.push(await timeMs(() => app.ok("GET", "/api/health")));
-    await sleep(20);
-  }
-  await working;
+  const watcher = fork(join(ROOT, "diagnose", "bench", "health.mjs"), [app.server.url]);
+  await once(watcher, "message");
+  await work().finally(() => watcher.send("stop"));
+  const [delays] = await once(watcher, "message");
   report(`health during ${what}`, delays);
 }
 

@@ -1,4 +1,5 @@
 // Gets one reply from the model and stores it, making room first, and again if the backend asks for more.
+import { Pacer } from "../platform/async.ts";
 import { TOOL } from "../protocol/names.ts";
 import { estimateTokens } from "../protocol/text.ts";
 import { RequestFailure, type TimedReply } from "../providers/client.ts";
@@ -10,6 +11,9 @@ import { ReplyWatcher } from "./reply-watcher.ts";
 import type { Frame, Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
 import { WindowKeeper } from "./window-keeper.ts";
+
+/** Fifty runs on a fast model would otherwise keep the page waiting for fifty rounds. */
+const pacer = new Pacer();
 
 export class Asker {
   /** Of the latest request. */
@@ -30,6 +34,7 @@ export class Asker {
   /** `catchUp` adds what the user has said meanwhile. A compaction takes long enough for more. */
   async ask(round: number, catchUp: () => boolean): Promise<PendingCall[]> {
     const { session } = this.context;
+    await pacer.pass();
     while (!this.signal.aborted) {
       catchUp();
       this.frame = await this.keeper.fit();

@@ -15,7 +15,10 @@ export class ReviewQueue {
   private isClosed = false;
 
   /** For anything that needs a model. A run gives its turn, which may be reviewed afterwards. */
-  async around<Result>(turn: FinishedTurn | undefined, run: () => Promise<Result>): Promise<Result> {
+  async around<Result>(
+    turn: FinishedTurn | undefined,
+    run: () => Promise<Result>,
+  ): Promise<Result> {
     this.runCount++;
     this.current?.abort();
     try {

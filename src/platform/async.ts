@@ -150,3 +150,24 @@ export class TimeSlices {
     this.endsAt = nowMs() + SLICE_MS;
   }
 }
+
+/** Lets one caller through in each turn of the event loop, so that many cannot crowd out all else. */
+export class Pacer {
+  private isTaken = false;
+  private readonly waiting: (() => void)[] = [];
+
+  async pass(): Promise<void> {
+    if (this.isTaken) await new Promise<void>((resolve) => this.waiting.push(resolve));
+    else this.take();
+  }
+
+  private take(): void {
+    this.isTaken = true;
+    setImmediate(() => {
+      const next = this.waiting.shift();
+      if (next) this.take();
+      else this.isTaken = false;
+      next?.();
+    });
+  }
+}

@@ -20,11 +20,7 @@ export function shellQuote(text: string): string {
 }
 
 /** The BSD `script` takes its command last, and fails on the socket that Node calls a pipe. */
-function scriptHost(
-  script: string,
-  command: string,
-  platform: NodeJS.Platform,
-): TerminalHost {
+function scriptHost(script: string, command: string, platform: NodeJS.Platform): TerminalHost {
   const piped = `exec ${shellQuote(script)} -q /dev/null /bin/sh -c "$0" < <(cat)`;
   return {
     invocation:

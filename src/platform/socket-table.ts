@@ -1,7 +1,7 @@
 // Linux's table of TCP sockets, which says whose each end of a loopback connection is.
-import { closeSync, openSync, read } from "node:fs";
-import { promisify } from "node:util";
+import { closeSync, openSync, readSync } from "node:fs";
 import { systemCode } from "../protocol/errors.ts";
+import { TimeSlices } from "./async.ts";
 
 export const SOCKET_TABLES = ["/proc/net/tcp", "/proc/net/tcp6"];
 
@@ -62,7 +62,6 @@ export function callerAmong(rows: readonly SocketRow[], connection: Connection):
 }
 
 const PIECE_BYTES = 16 * 1024;
-const readPiece = promisify(read);
 
 function openTable(file: string): number | undefined {
   try {
@@ -74,13 +73,13 @@ function openTable(file: string): number | undefined {
 }
 
 /** Whole rows, a few at a time: the kernel takes milliseconds to go through even an empty table. */
-async function* piecesOf(file: string): AsyncGenerator<string> {
+function* piecesOf(file: string): Generator<string> {
   const descriptor = openTable(file);
   if (descriptor === undefined) return;
   const buffer = Buffer.alloc(PIECE_BYTES);
   try {
     for (let text = ""; ;) {
-      const { bytesRead } = await readPiece(descriptor, buffer, 0, PIECE_BYTES, null);
+      const bytesRead = readSync(descriptor, buffer);
       if (bytesRead === 0) return;
       text += buffer.toString("latin1", 0, bytesRead);
       const end = text.lastIndexOf("\n") + 1;
@@ -96,12 +95,14 @@ async function readCaller(connection: Connection): Promise<Caller> {
   const mayTell = ({ isListening, localPort, remotePort }: SocketRow): boolean =>
     isListening || [localPort, remotePort].includes(connection.clientPort);
   const rows: SocketRow[] = [];
+  const slices = new TimeSlices();
   for (const file of SOCKET_TABLES) {
-    for await (const piece of piecesOf(file)) {
+    for (const piece of piecesOf(file)) {
       const onPort = socketsOnPort(piece, connection.serverPort);
       rows.push(...onPort.filter(mayTell));
       const caller = callerAmong(rows, connection);
       if (typeof caller === "number") return caller;
+      if (slices.isOver) await slices.next();
     }
   }
   return callerAmong(rows, connection);
