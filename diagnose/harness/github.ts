@@ -67,6 +67,9 @@ export async function startGitHub(sandbox: Sandbox, files: Record<string, string
     if (request.headers.authorization === "token expired") return response.writeHead(401).end();
     if (pathname === "/graphql") return json(answerQuery(JSON.parse(await text(request))));
     if (pathname === `/repos/ada/shop/pulls/${NUMBER}/comments`) return json(thread.lineComments);
+    if (pathname === `/repos/ada/shop/pulls/${NUMBER}/files`) {
+      return json(Object.keys(files).map((filename) => ({ filename, status: "modified" })));
+    }
     if (pathname === `/repos/ada/shop/pulls/${NUMBER}`) return void response.end(diff);
     const file = join(bare, pathname.replace("/ada/shop.git", ""));
     if (existsSync(file)) response.end(readFileSync(file));

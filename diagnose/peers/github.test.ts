@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "../../src/platform/paths.ts";
 import { prepare, startApp } from "../harness/app.ts";
@@ -41,6 +41,7 @@ test(
     sandbox.git("config", "core.hooksPath", "hooks");
     const { code, stdout, stderr } = await open();
     assert.equal(code, 0, stderr);
+    assert.match(stderr, /#12 is checked out\.\n.*no longer trusted/);
     assert.deepEqual([branch(), sandbox.read("cart.js")], ["feature", FEATURE["cart.js"]]);
     assert.deepEqual([sandbox.has("ran"), await isTrusted()], [false, false]);
 
@@ -84,7 +85,16 @@ test(
       assert.match(stderr, pattern);
       assert.equal(code, exitCode);
     }
-    assert.deepEqual([branch(), sandbox.read("cart.js")], ["main", "mine;\n"]);
+    assert.equal(sandbox.read("cart.js"), "mine;\n");
+
+    sandbox.git("restore", "cart.js");
+    for (const ignored of ["hooks/post-checkout", "hooks/post-checkout/inner", "hooks"]) {
+      rmSync(sandbox.path("hooks"), { recursive: true, force: true });
+      sandbox.write({ ".git/info/exclude": "hooks\n", [ignored]: "the only copy\n" });
+      assert.match((await open()).stderr, /would replace what git does not track \(hooks/);
+      assert.equal(sandbox.read(ignored), "the only copy\n");
+    }
+    assert.equal(branch(), "main");
     assert.equal(await isTrusted(), true);
     assert.deepEqual((await app.ok("GET", "/api/sessions")).sessions, []);
   },

@@ -1,7 +1,8 @@
 // `br0agent pr N`: checks a pull request out, and shows a session that knows what was said on it.
 import type { App } from "../app.ts";
 import type { Decision } from "../config/trust-file.ts";
-import { checkOutPullRequest, readPullRequest } from "../git/github.ts";
+import { checkOutPullRequest, readPullRequest, readWrittenNames } from "../git/github.ts";
+import { requireRoomFor } from "../git/obstacles.ts";
 import { describePullRequest } from "../git/pull-request-text.ts";
 import { ancestry, isInside, repositoryRoot, resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
@@ -70,7 +71,11 @@ async function startSession(app: App, args: Arguments, number: number): Promise<
   const model = args.flags.get("--model");
   const { contextLength } = model ? settings.profile(model) : settings.defaultProfile();
   const pull = await readPullRequest(folder, number);
+  await requireRoomFor(root, await readWrittenNames(folder, pull));
   const wasTrusted = await checkOutUntrusted(app, { root, folder }, number);
+  // Said now, since the branch stays switched even if the page cannot be served.
+  warn(`Pull request #${number} is checked out.`);
+  if (wasTrusted) warn(UNTRUSTED);
 
   const safe = (words: string): string => redactOutput(words, settings.credentials.secrets());
   const maxLength = Math.min(MAX_TEXT_LENGTH, contextLength * CHARACTERS_PER_WINDOW_TOKEN);

@@ -39,6 +39,9 @@ export type PullRequest = Infer<typeof viewSchema> & {
   lineComments?: Infer<typeof lineCommentsSchema>;
 };
 
+/** The URL names the repository that gh has chosen. */
+type Address = Pick<PullRequest, "number" | "url">;
+
 function explain(said: string, exitCode: unknown, number: number): string {
   if (/would be overwritten|would be removed/.test(said)) {
     const files = said.match(/^\t.*/gm)?.map(oneLine).join(", ") ?? "";
@@ -85,26 +88,42 @@ async function gh(folder: string, number: number, args: string[]): Promise<strin
   });
 }
 
-/** `gh pr view` leaves these out. The address names the repository that gh has chosen. */
+/** For what `gh pr view` leaves out or cuts short. Empty when it cannot be read. */
+async function readPart(
+  folder: string,
+  pull: Address,
+  part: string,
+  ...flags: string[]
+): Promise<string> {
+  const url = parseUrl(pull.url);
+  const repository = /^\/([\w.-]+\/[\w.-]+)\/pull\//.exec(url?.pathname ?? "")?.[1];
+  if (!url || !repository) return "";
+  const path = `repos/${repository}/pulls/${pull.number}/${part}`;
+  return gh(folder, pull.number, ["api", `--hostname=${url.host}`, ...flags, path]).catch(() => "");
+}
+
 async function readLineComments(
   folder: string,
-  number: number,
-  address: string,
+  pull: Address,
 ): Promise<PullRequest["lineComments"]> {
-  const url = parseUrl(address);
-  const repository = /^\/([\w.-]+\/[\w.-]+)\/pull\//.exec(url?.pathname ?? "")?.[1];
-  if (!url || !repository) return undefined;
   const query = `per_page=${MAX_LINE_COMMENTS}&sort=created&direction=desc`;
-  const path = `repos/${repository}/pulls/${number}/comments?${query}`;
-  const answer = await gh(folder, number, ["api", `--hostname=${url.host}`, path]).catch(() => "");
+  const answer = await readPart(folder, pull, `comments?${query}`);
   return tryParse(lineCommentsSchema, tryParseJson(answer));
+}
+
+/** The files that it adds or changes, from the repository's root. */
+export async function readWrittenNames(folder: string, pull: Address): Promise<string[]> {
+  const filter = '.[] | select(.status != "removed") | .filename';
+  const answer = await readPart(folder, pull, "files?per_page=100", "--paginate", "--jq", filter);
+  return answer.split("\n").filter((name) => name !== "");
 }
 
 export async function readPullRequest(folder: string, number: number): Promise<PullRequest> {
   const args = ["pr", "view", String(number), "--json", Object.keys(viewFields).join()];
   const view = tryParse(viewSchema, tryParseJson(await gh(folder, number, args)));
   if (!view) throw new AppError("backend_failed", "gh's answer is not a pull request; upgrade gh.");
-  return { ...view, number, lineComments: await readLineComments(folder, number, view.url) };
+  const pull = { ...view, number };
+  return { ...pull, lineComments: await readLineComments(folder, pull) };
 }
 
 export async function checkOutPullRequest(folder: string, number: number): Promise<void> {

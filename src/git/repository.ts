@@ -49,6 +49,10 @@ export function asFields(fields: readonly string[]): Buffer {
   return Buffer.from(fields.map((field) => `${field}\0`).join(""), "latin1");
 }
 
+export function foldersOf(name: string): string[] {
+  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
+}
+
 function splitAt(row: string, separator: string): [string, string] {
   const at = row.indexOf(separator);
   return at < 0 ? [row, "true"] : [row.slice(0, at), row.slice(at + 1)];
