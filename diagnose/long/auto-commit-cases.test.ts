@@ -118,6 +118,15 @@ test("the model stages, moves, commits and switches by itself", async (t) => {
   );
   assert.match(await turn(shell("git switch main")), /no difference/);
   assert.equal(git("status", "--porcelain"), "");
+
+  const commit = shell("git commit -am Own");
+  assert.equal(await turn(edit("c", "line 1", "own"), commit, edit("c", "line 6", "late")), ONE);
+  assert.match(git("show", "--format=", "-U0"), /@@.*\n-line 6\n\+late$/);
+  assert.equal(git("status", "--porcelain"), "");
+  assert.match(
+    await turn(edit("c", "own", "once"), commit, edit("c", "once", "twice")),
+    /^Nothing was committed\. Left out, because the turn moved HEAD, .*: c\.$/,
+  );
 });
 
 test("a repository that is not ready is left alone, and the run ends normally", async (t) => {

@@ -15,14 +15,20 @@ test(
       "shared.txt": numbered(20, { 2: "staged", 17: "unstaged" }),
       "close.txt": numbered(3, { 0: "unstaged" }),
       "notes.txt": "untracked\n",
+      ".git/info/exclude": "*.log\n",
     });
     const before = usersWork(sandbox);
     const { events } = await session.turn("\nMend line ten\nand more", [
       edit("shared.txt", "line 10\n", "turn\n"),
       write("new/file.txt", "new\n"),
-      shell("mv old.txt moved.txt"),
+      shell("mv old.txt moved.txt; echo 1 > test.log"),
     ]);
-    assert.equal(commitNotices(events), "Committed 4 files on main.");
+    assert.equal(
+      commitNotices(events),
+      "Committed 4 files on main. Left out, because git ignores it: test.log.",
+    );
+    assert.equal(events.findLast(({ type }) => type === "notice").code, "committed");
+    assert.equal(git("diff-files", "--name-only"), "close.txt\nshared.txt");
     assert.equal(events.at(-1).type, "done");
     assert.equal(git("log", "-1", "--format=%an: %s"), "Ada: Mend line ten");
     assert.equal(
@@ -37,7 +43,7 @@ test(
       "Nothing was committed. Left out, because other uncommitted changes are in the way: close.txt. " +
         "Left out, because git was not tracking it: notes.txt.",
     );
-    assert.equal(await turn(), "");
+    assert.equal(await turn(write("only.log", "ignored\n")), "");
     sandbox.save("config.json", { diagnostics: false });
     assert.equal(await turn(write("off.txt", "off\n")), "");
     assert.equal(git("rev-list", "--count", "HEAD"), "2");

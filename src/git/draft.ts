@@ -72,6 +72,7 @@ export class Draft {
     });
     await update(env.GIT_INDEX_FILE, "committed");
     await update(this.nextIndex, "staged");
+    await this.refreshIndex();
     const tree = await repository.line(["write-tree", "--missing-ok"], { env });
     const parent = head.commit ? ["-p", head.commit] : [];
     return repository.line(["commit-tree", "--no-gpg-sign", ...parent, tree], { input: message });
@@ -109,6 +110,13 @@ export class Draft {
 
   discard(): Promise<void> {
     return fs.promises.rm(this.folder, { recursive: true, force: true }).catch(() => {});
+  }
+
+  /** A new entry has no file times, so `git diff-index` and `git apply --index` would see a change. */
+  private async refreshIndex(): Promise<void> {
+    const args = ["update-index", "-q", "--ignore-submodules", "--refresh"];
+    // The next `git status` does the same, so a failure is no reason to give the commit up.
+    await this.repository.run(args, { env: { GIT_INDEX_FILE: this.nextIndex } }).catch(() => {});
   }
 
   private readIndex(): Buffer | undefined {

@@ -7,11 +7,12 @@ import { committedContents } from "../platform/git.ts";
 import type { Change, PathState } from "../snapshots/changes.ts";
 import type { Objects } from "../snapshots/objects.ts";
 import { attributesOf, Conversion, isRewritten, type Attributes } from "./conversion.ts";
-import { refusal, type Entry, type Repository } from "./repository.ts";
+import { foldersOf, refusal, type Entry, type Repository } from "./repository.ts";
 import { CLASH, isSameVersion, linesOf, transplant } from "./transplant.ts";
 
 export const REASONS = {
   overlap: "because other uncommitted changes are in the way",
+  movedHead: "because the turn moved HEAD, and its own lines cannot be told from the rest",
   untracked: "because git was not tracking it",
   moved: "because it holds uncommitted work from a file that is gone",
   doubt: "because it may not be this turn's work alone",
@@ -51,10 +52,6 @@ const RESERVED_NAME = /(^|\/)(\.git|git~1)[. ]*([/\\:]|$)/i;
 
 export function isFile({ kind }: PathState): boolean {
   return kind !== "absent" && kind !== "folder";
-}
-
-function foldersOf(name: string): string[] {
-  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
 }
 
 function wordyLines(version?: Version): string[] {
@@ -189,10 +186,13 @@ function choose(candidate: Candidate, deleted: Candidate[]): Chosen | Reason {
   const { change, name, before, after } = candidate;
   if (change.doubt) return "doubt";
   if (before && !candidate.committed && !candidate.staged) return "untracked";
-  const committed = transplant(candidate, candidate.committed);
+  // A turn's own commit, pull or switch puts some of its edits in HEAD. With nothing staged for the
+  // file, the index has no work of the user's that sharing them could drop.
+  const mayShareEdits = isSameVersion(candidate.committed, candidate.staged);
+  const committed = transplant(candidate, candidate.committed, mayShareEdits);
   const staged = wasStagedByTurn(candidate, deleted)
     ? after
-    : transplant(candidate, candidate.staged);
+    : transplant(candidate, candidate.staged, mayShareEdits);
   if (committed === CLASH || staged === CLASH) return "overlap";
   return { change, name, committed, staged };
 }

@@ -1,8 +1,15 @@
 // Makes one file's change in another version of that file.
+import { isDeepStrictEqual } from "node:util";
 import { diffLines, splitLines } from "../platform/diff.ts";
 import type { Version } from "../platform/git-patch.ts";
 
 export const CLASH = Symbol("clash");
+
+interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
 
 export function isSameVersion(first?: Version, second?: Version): boolean {
   if (!first || !second) return first === second;
@@ -13,42 +20,57 @@ export function linesOf(version?: Version): string[] {
   return splitLines(version?.bytes.toString("latin1") ?? "");
 }
 
-/**
- * Edits that touch clash, as in git's own merges. So does an edit that both sides have: it means
- * that the change has taken back some of the user's work.
- */
-function mergeLines(before: string[], after: string[], target: string[]): string[] | undefined {
-  const edits = [after, target]
-    .flatMap((lines) => diffLines(before, lines).map((span) => ({ ...span, lines })))
-    .sort((first, second) => first.oldStart - second.oldStart);
-  const pieces: string[][] = [];
-  let position = 0;
-  for (const { oldStart, oldEnd, newStart, newEnd, lines } of edits) {
-    if (pieces.length > 0 && oldStart <= position) return undefined;
-    pieces.push(before.slice(position, oldStart), lines.slice(newStart, newEnd));
-    position = oldEnd;
-  }
-  return [...pieces, before.slice(position)].flat();
+function editsOf(before: string[], after: string[]): Edit[] {
+  return diffLines(before, after).map(({ oldStart, oldEnd, newStart, newEnd }) => {
+    return { start: oldStart, end: oldEnd, text: after.slice(newStart, newEnd).join("") };
+  });
 }
 
-function mergeBytes(before: Version, after: Version, target: Version): Buffer | undefined {
+/** Edits that touch clash, as in git's own merges. */
+function mergeLines(
+  before: string[],
+  sides: string[][],
+  mayShareEdits: boolean,
+): string | undefined {
+  const edits = sides
+    .flatMap((lines) => editsOf(before, lines))
+    .sort((first, second) => first.start - second.start);
+  let merged = "";
+  let last: Edit | undefined;
+  for (const edit of edits) {
+    if (mayShareEdits && isDeepStrictEqual(edit, last)) continue;
+    if (last && edit.start <= last.end) return undefined;
+    merged += before.slice(last?.end ?? 0, edit.start).join("") + edit.text;
+    last = edit;
+  }
+  return merged + before.slice(last?.end ?? 0).join("");
+}
+
+function mergeBytes(
+  [before, after, target]: [Version, Version, Version],
+  mayShareEdits: boolean,
+): Buffer | undefined {
   if (before.bytes.equals(after.bytes)) return target.bytes;
   if (before.bytes.equals(target.bytes)) return after.bytes;
   if ([before, after, target].some(({ bytes }) => bytes.includes(0))) return undefined;
-  const lines = mergeLines(linesOf(before), linesOf(after), linesOf(target));
-  return lines && Buffer.from(lines.join(""), "latin1");
+  const text = mergeLines(linesOf(before), [after, target].map(linesOf), mayShareEdits);
+  return text === undefined ? undefined : Buffer.from(text, "latin1");
 }
 
-/** Undefined stands for no file, here and in the result. */
+/**
+ * Undefined stands for no file, here and in the result. An edit that the target has already is a
+ * clash unless `mayShareEdits`, since it can mean that the change took back some of the user's work.
+ */
 export function transplant(
   { before, after }: { before?: Version; after?: Version },
   target: Version | undefined,
+  mayShareEdits: boolean,
 ): Version | undefined | typeof CLASH {
   if (isSameVersion(before, target)) return after;
   if (!before || !after || !target) return CLASH;
   if ([before, after, target].some(({ mode }) => mode === "120000")) return CLASH;
   const changesMode = before.mode !== after.mode;
   if (changesMode && target.mode !== before.mode) return CLASH;
-  const bytes = mergeBytes(before, after, target);
+  const bytes = mergeBytes([before, after, target], mayShareEdits);
   return bytes ? { bytes, mode: changesMode ? after.mode : target.mode } : CLASH;
 }

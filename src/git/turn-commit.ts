@@ -20,7 +20,7 @@ export interface TurnToCommit {
 
 export interface Report {
   text: string;
-  /** Whether there is a commit, with nothing left out. */
+  /** Whether there is a commit, which lacks nothing but what git ignores. */
   isWhole?: boolean;
 }
 
@@ -122,6 +122,22 @@ function describe({ made, chosen, leftOut }: Outcome, where: string, primary: st
   return [`Committed ${what} on ${made.branch}.`, ...signature, ...omissions].join(" ");
 }
 
+/** After a commit, pull or switch of the turn's own, a clash need not be with uncommitted work. */
+function blamingHead(outcome: Outcome): Outcome {
+  const leftOut = outcome.leftOut.map((one) =>
+    one.reason === "overlap" ? { ...one, reason: "movedHead" as const } : one,
+  );
+  return { ...outcome, leftOut };
+}
+
+/** A build or a test run leaves ignored files as a matter of course, so they are no cause to warn. */
+function reportOn(outcome: Outcome, where: string, primary: string): Report[] {
+  const { made, leftOut } = outcome;
+  const lacksOnlyIgnored = leftOut.every(({ reason }) => reason === "ignored");
+  if (!made && leftOut.length > 0 && lacksOnlyIgnored) return [];
+  return [{ text: describe(outcome, where, primary), isWhole: made && lacksOnlyIgnored }];
+}
+
 /** Gives a sentence or a few for each repository, and none for a turn that changed no file. */
 export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Promise<Report[]> {
   const { sessionId, turn, primary } = facts;
@@ -148,8 +164,8 @@ export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Pro
     try {
       const outcome = await commits.run(() => commitIn(root, { ...shared, changes }));
       for (const { change } of outcome.chosen) committed.add({ ...change, period: undefined });
-      const isWhole = outcome.made && outcome.leftOut.length === 0;
-      reports.push({ text: describe(outcome, where, primary), isWhole });
+      const movedHead = manifest.gaps.some((gap) => gap.reason === "git_head" && gap.path === root);
+      reports.push(...reportOn(movedHead ? blamingHead(outcome) : outcome, where, primary));
     } catch (error) {
       reports.push({ text: `Nothing was committed${where}. ${toAppError(error).message}` });
     }
