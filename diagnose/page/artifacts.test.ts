@@ -18,10 +18,11 @@ const PNG =
 const chart = (height: number) =>
   `<svg xmlns="http://www.w3.org/2000/svg" width="200" height="90"><rect x="20" width="60" height="${height}" fill="teal"/></svg>`;
 const COUNTER = `<!doctype html><h1>Sales &amp; "costs" 季报</h1><a href="#end">To the end</a>
-<button onclick="this.textContent = 'Clicked'">Click</button><p id="end">The end</p>`;
+<form onsubmit="this[0].textContent = 'Clicked'; return false"><button>Click</button></form>
+<p id="end">The end</p>`;
 
 test("the Artifacts tab previews, compares, downloads and deletes", async (t) => {
-  const files = { "dot.png": Buffer.from(PNG, "base64") };
+  const files = { "dot.png": Buffer.from(PNG, "base64"), "empty.txt": "" };
   const { session, user, page } = await startPage(t, { files });
   const panel = page.getByRole("complementary", { name: "Artifacts" });
   const pick = (name: string, label: string) =>
@@ -67,6 +68,7 @@ test("the Artifacts tab previews, compares, downloads and deletes", async (t) =>
     save("chart", chart(80)),
     save("long.js", "const a = 1;\n".repeat(400)),
     use("artifact", { op: "save", path: "dot.png" }),
+    use("artifact", { op: "save", path: "empty.txt" }),
     save("page.html", COUNTER),
   ]);
   await pick("Artifact", "page.html");
@@ -81,6 +83,8 @@ test("the Artifacts tab previews, compares, downloads and deletes", async (t) =>
   await panel.getByLabel("Source").check();
   await panel.getByText("<!doctype html>").waitFor();
   await panel.getByLabel("Source").uncheck();
+  await pick("Artifact", "empty.txt");
+  await panel.getByText("This version is empty.").waitFor();
   await pick("Artifact", "long.js");
   await user.button("Show more (100 lines left)").click();
   assert.equal(await panel.locator(".line").count(), 400);
@@ -91,6 +95,7 @@ test("the Artifacts tab previews, compares, downloads and deletes", async (t) =>
   await pick("Artifact", "chart");
   await pick("Compare with", "Against version 1");
   await until(async () => (await widths()) === "200,200");
+  assert.equal(await panel.locator("img[src*='/page?']").count(), 2);
   await look("pictures");
 
   const [download] = await Promise.all([
@@ -148,7 +153,7 @@ const ways = {
   popup: () => open("${url}/popup").closed,
 };
 navigator.sendBeacon("${url}/beacon");
-document.forms[0].submit();
+document.forms[0].requestSubmit();
 (async () => {
   const worked = [];
   for (const [name, way] of Object.entries(ways)) try { await way(); worked.push(name); } catch {}
@@ -190,7 +195,11 @@ for (const token of [undefined, "a-token-of-the-test"]) {
       assert.match(await frame.getByText("worked:").innerText(), /Origin null, worked: \[\]/);
       const answered: string[] = [];
       page.on("response", (response) => answered.push(response.url()));
-      await frame.evaluate((to) => void setTimeout(() => (location.href = to)), target);
+      // Unlike a click, submit() sends no event that could be cancelled.
+      const leave = target.endsWith("/form?")
+        ? "document.forms[0].submit()"
+        : `location = "${target}"`;
+      await frame.evaluate(`void setTimeout(() => ${leave})`);
       await until(() => frame.url() !== "about:srcdoc");
       assert.deepEqual([answered.includes(target), listener.contacts], [false, []]);
     }
@@ -202,14 +211,18 @@ for (const token of [undefined, "a-token-of-the-test"]) {
       await assertShutIn(target);
       assert.equal(page.url(), address);
     }
+    await page.goto(address);
+    await assertShutIn(`${listener.url}/form?`);
     const svgAddress = address.replace("page?name=a.html", "download?name=a.svg");
-    await assert.rejects(page.goto(svgAddress), /Download is starting/);
+    for (const one of [svgAddress, svgAddress.replace("download?", "page?")]) {
+      await assert.rejects(page.goto(one), /Download is starting/);
+    }
     assert.deepEqual(listener.contacts, []);
 
     // The same page, with nothing around it, is heard.
     await page.goto("about:blank");
     app.sandbox.write({
-      "free.html": curiousPage(url, listener).replace(/^.*(top:|submit).*$/gm, ""),
+      "free.html": curiousPage(url, listener).replace(/^.*(top:|Submit).*$/gm, ""),
     });
     await page.goto(`file://${app.sandbox.path("free.html")}`);
     await until(() => listener.contacts.includes("tcp") && listener.contacts.includes("udp"));

@@ -25,7 +25,12 @@ const storeOf = (sandbox) => join(sandbox.data, "snapshots");
 
 test("the tool saves, lists and reads versions, and the routes serve them", async (t) => {
   const { app, sandbox, session } = await startSession(t, {
-    files: { "out/chart.png": PNG, "data.bin": "a\0b", "setup.py": `key = "${KEY}"\n` },
+    files: {
+      "out/chart.png": PNG,
+      "data.bin": "a\0b",
+      "setup.py": `key = "${KEY}"\n`,
+      "key.svg": `<svg>${KEY}</svg>`,
+    },
     profile: { apiKey: KEY },
   });
   sandbox.write({ "huge.txt": "" });
@@ -55,7 +60,10 @@ test("the tool saves, lists and reads versions, and the routes serve them", asyn
       "plan.md, version 2:\n1|one\n2|three",
     ],
   );
-  await session.turn("More", [keep("data.bin"), keep("setup.py"), save(odd, "<!DOCTYPE html>Hi")]);
+  await session.turn("More", [
+    ...["data.bin", "setup.py", "key.svg"].map(keep),
+    save(odd, "<!DOCTYPE html>Hi"),
+  ]);
   const mistakes = [
     [artifact({ op: "save", name: "a" }), /either path .* or content/],
     [artifact({ op: "save", content: "a" }), /name must be one line/],
@@ -73,12 +81,13 @@ test("the tool saves, lists and reads versions, and the routes serve them", asyn
   for (const [index, [, pattern]] of mistakes.entries()) assertFailed(failures[index], pattern);
 
   await app.restart();
-  assert.equal((await app.session(session.id)).artifactCount, 6);
+  assert.equal((await app.session(session.id)).artifactCount, 7);
   const get = (path: string) => session.attempt("GET", `/artifacts/${path}`);
   const { patch } = (await get("diff?name=plan.md&from=1")).body;
   assert.equal(patch, "@@ -1,2 +1,2 @@\n one\n-two\n+three\n");
   assert.doesNotMatch(await textOf(session, "setup.py"), new RegExp(KEY));
   assert.equal((await get("download?name=setup.py")).text, `key = "${KEY}"\n`);
+  assert.equal((await get("page?name=key.svg")).text, "<svg>[redacted-key]</svg>");
   const { headers } = await get(`download?name=${encodeURIComponent(odd)}`);
   assert.equal(headers["content-type"], "application/octet-stream");
   assert.equal(

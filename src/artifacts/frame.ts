@@ -2,8 +2,10 @@
 // address, but a parent's policy does that for a frame. So the artifact is never the document that
 // is served: it is the frame of one that has no script, and it inherits that one's policy.
 
+/** Without `allow-forms` a form's submit handler never runs. The policy keeps it from being sent. */
+const SANDBOX = "allow-scripts allow-forms";
 const POLICY = [
-  "sandbox allow-scripts",
+  `sandbox ${SANDBOX}`,
   "default-src 'none'",
   "script-src 'unsafe-inline' 'unsafe-eval' data: blob:",
   "style-src 'unsafe-inline' data:",
@@ -31,6 +33,10 @@ const BASE = '<base href="about:srcdoc">';
 /** Chromium ends a page that uses WebRTC against the allowlist, and other browsers have no such list. */
 const WITHOUT_WEBRTC =
   "<script>delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection</script>";
+/** A submission that the policy refuses blanks the frame, with all that was typed into it. */
+const FORMS_STAY =
+  '<script>addEventListener("submit", (event) => event.target.method === "dialog" || event.preventDefault())</script>';
+const PREAMBLE = BASE + WITHOUT_WEBRTC + FORMS_STAY;
 const STYLE =
   "html,body,iframe{display:block;width:100%;height:100%;margin:0;border:0;background:#fff}";
 
@@ -43,6 +49,6 @@ export function framed(name: string, html: string): string {
   return [
     '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">',
     `<title>${title}</title><style>${STYLE}</style>`,
-    `<iframe title="${title}" sandbox="allow-scripts" srcdoc="${escaped(BASE + WITHOUT_WEBRTC + html)}"></iframe>`,
+    `<iframe title="${title}" sandbox="${SANDBOX}" srcdoc="${escaped(PREAMBLE + html)}"></iframe>`,
   ].join("");
 }

@@ -58,8 +58,12 @@ export class Views {
   }
 
   page(version: ArtifactVersion): Served {
+    if (version.kind === "svg") {
+      const { headers, body } = this.download(version);
+      return { headers, body: withoutKeys(body, this.secrets) };
+    }
     if (version.kind !== "html") {
-      throw new AppError("unsupported_media_type", "Only an HTML artifact has a page.");
+      throw new AppError("unsupported_media_type", "Only an HTML or SVG artifact has a page.");
     }
     const body = Buffer.from(framed(version.name, this.wholeText(version)));
     return { headers: FRAME_HEADERS, body };

@@ -49,7 +49,8 @@ function inBatches(lines: readonly Line[], draw: (batch: Line[]) => Node[]): HTM
 
 function picture(sessionId: string, version: ArtifactVersion): HTMLElement {
   const alt = `${version.name}, version ${version.version}`;
-  const image = el("img", { src: calls.url(sessionId, "download", version), alt });
+  const src = calls.url(sessionId, version.kind === "svg" ? "page" : "download", version);
+  const image = el("img", { src, alt });
   image.addEventListener("error", () => image.replaceWith(blank("The picture cannot be shown.")));
   return image;
 }
@@ -108,8 +109,11 @@ export async function drawArtifact(page: Page, showing: Showing): Promise<Node[]
     if (!isPictured(from) && !isPictured(to)) return diffView(sessionId, from, to);
     return [el("div", { class: "figures" }, figure(sessionId, from), figure(sessionId, to))];
   }
+  if (shown.bytes === 0) return [blank("This version is empty.")];
   if (isPictured(shown)) return [figure(sessionId, shown)];
   if (shown.kind !== "html" || isSource) return textView(page, showing);
   const src = calls.url(sessionId, "page", shown);
-  return [el("iframe", { sandbox: "allow-scripts", title: `Preview of ${shown.name}`, src })];
+  return [
+    el("iframe", { sandbox: "allow-scripts allow-forms", title: `Preview of ${shown.name}`, src }),
+  ];
 }
