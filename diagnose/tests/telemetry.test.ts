@@ -57,6 +57,8 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
     use("use_tool", { name: "apply_patch", arguments: { patch } }),
     use("read_file", { offset: 1 }),
     use("teleport"),
+    use("skill", { name: "CONTENT" }),
+    shell("ls", { cwd: "nowhere" }),
     use("mcp__mock__die"),
     use("repl", { code: "throw new Error('CONTENT does not exist')" }),
   ];
@@ -86,6 +88,8 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
       ["apply_patch", "no_match", undefined],
       ["read_file", "bad_arguments", undefined],
       ["unknown", "unknown_tool", undefined],
+      ["skill", "not_found", undefined],
+      ["run_command", "not_found", "ls"],
       ["mcp__mock__die", "server_failed", undefined],
       ["repl", "other", undefined],
       ["directory_operate", "denied", "a.txt"],
@@ -101,7 +105,7 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
   const { stdout } = await sandbox.run(["doctor"]);
   assert.match(
     stdout,
-    /note {2}10 tool calls failed since .*\n +By tool: read_file 3, .*\n +By model: m 10\n/,
+    /note {2}12 tool calls failed since .*\n +By tool: read_file 3, .*\n +By model: m 12\n/,
   );
   assert.match(stdout, /2 × read_file, not_found, on m\. Latest: .* other\.txt does not exist/);
 

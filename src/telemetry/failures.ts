@@ -24,6 +24,8 @@ const REFUSALS: [kind: string, pattern: RegExp][] = [
   ["cut_off", /^The call was cut off before its arguments ended/],
   ["bad_arguments", /^The arguments (are not valid JSON|must be a JSON object|were not whole)/],
   ["bad_arguments", /^("[^"\n]{1,80}"|the value) (is|must) [^"\n]{1,120}(?=\. The form is )/],
+  ["not_found", /^There is no (artifact|skill|job)(?= ")/],
+  ["not_found", /^The folder .{1,200}? does not exist(?=\.$)/],
   ["denied", /^Denied by the user's permission rules/],
   ["denied", /^Denied: .{1,200}? needs the user's approval/],
   ["denied", /^Not run: this would end every Node process/],
