@@ -16,6 +16,6 @@ test("the transcript names a turn's commit, and the header follows the branch", 
     .waitFor();
   await page.locator("main header").getByText("main").waitFor();
   sandbox.git("switch", "-c", "fix/<b>cents");
-  await page.locator("main header").getByText("fix/<b>cents").waitFor();
+  await page.locator("main header").getByTitle("fix/<b>cents").getByText("fix/<b>cents").waitFor();
   await user.screenshot("git");
 });

@@ -83,7 +83,7 @@ export function header(page: Page): Component<PageState> {
       session && (workspaceOf(session, state.workspaces)?.name ?? lastName(session.primary));
     setText(title, session?.title ?? (state.sessionId ? "Session" : "New session"));
     setText(place, [where, state.branch].filter(Boolean).join(" / "));
-    place.title = session?.folders.join("\n") ?? "";
+    place.title = [place.textContent, ...(session?.folders ?? [])].join("\n");
     const { cost: dollars } = state.transcript.usage;
     showText(cost, dollars !== undefined && formatCost(dollars));
     detail.update(DETAILS, state.preferences.detail);
