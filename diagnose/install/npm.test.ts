@@ -23,6 +23,7 @@ const npmHere = (...args: string[]) =>
 function npmEnvironment({ root }: Sandbox, node: string) {
   const cache = join(root, "npm-cache");
   fs.mkdirSync(cache);
+  fs.mkdirSync(join(root, "global", "lib"), { recursive: true });
   fs.symlinkSync(join(npmHere("config", "get", "cache"), "_cacache"), join(cache, "_cacache"));
   return {
     PATH: [join(root, "global", "bin"), node, process.env.PATH].join(delimiter),

@@ -164,7 +164,7 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   await page.getByText('"description" must be a string').waitFor();
   await editor.fill('{"description": "a <b>copy</b>"}');
   await page.keyboard.press("Control+s");
-  await page.getByText("Saved").waitFor();
+  await page.getByText("Saved, and in use now.").waitFor();
   await user.screenshot("agents-editor");
   await page.keyboard.press("Escape");
   await page.getByText("mine-copy a <b>copy</b>").waitFor();

@@ -4,7 +4,7 @@ import { modeSchema } from "../../src/protocol/records.ts";
 import { parse, tryParse } from "../../src/protocol/schema.ts";
 import { isBusy } from "../context/actions.ts";
 import { button, el, iconButton, setText, showText, whenChanged, type Component } from "../dom.ts";
-import { addModel } from "../models/dialogs.ts";
+import { addModel } from "../shell/screens.ts";
 import type { Page } from "../page.ts";
 import { choose, stopRun } from "../sessions/run-actions.ts";
 import {

@@ -1,49 +1,30 @@
-// What the new-session screen opens on while the only model is a shipped one that nothing serves.
-import type { Connection } from "../../src/protocol/setup.ts";
-import { focusComposer } from "../composer/focus.ts";
+// Stands in for the first run's screen, which is fetched only while the sole model is the shipped one.
 import { el, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
-import { currentChoices, type PageState } from "../state/page-state.ts";
-import { connectedLine, useConnection } from "./connected.ts";
-import { SetupView } from "./setup-view.ts";
+import type { PageState } from "../state/page-state.ts";
+import { fetched } from "../shell/screens.ts";
 
-export function firstRun(page: Page): Component<PageState> & { isOpen(): boolean } {
-  let setup: SetupView | undefined;
-  let connection: Connection | undefined;
-  const screen = el("div", { hidden: "" });
-  const outcome = el("div");
+export type FirstRun = Component<PageState> & { isOpen(): boolean };
 
-  async function onConnected(made: Connection): Promise<void> {
-    await useConnection(page, made);
-    connection = made;
-    outcome.replaceChildren(connectedLine(page, made));
-    focusComposer(page);
-  }
+export function firstRun(page: Page): FirstRun {
+  const element = el("div");
+  let screen: FirstRun | undefined;
+  let isAsked = false;
 
-  function begin(): SetupView {
-    const view = new SetupView(onConnected, { isFirst: true });
-    void view.watch(({ isNeeded }) => {
-      if (!isNeeded) view.close();
-      else if (screen.hidden) screen.replaceChildren(el("h2", {}, "Connect a model"), view.element);
-      screen.hidden = !isNeeded;
+  const show = fetched(async () => {
+    const { firstRunScreen } = await import("./first-run-screen.ts");
+    return () => {
+      screen = firstRunScreen(page);
+      element.append(screen.element);
       page.change();
-    });
-    return view;
-  }
+    };
+  });
 
   function update(state: PageState): void {
-    const isOnStart = state.sessionId === undefined;
-    if (isOnStart && state.models?.isShipped) {
-      setup ??= begin();
-    } else if (setup) {
-      setup.close();
-      setup = undefined;
-      screen.hidden = true;
-      screen.replaceChildren();
-    }
-    if (!isOnStart || currentChoices(state).modelKey !== connection?.modelKey) {
-      outcome.replaceChildren();
-    }
+    screen?.update(state);
+    if (isAsked || !state.models?.isShipped || state.connectionProblem) return;
+    isAsked = true;
+    show(page);
   }
-  return { element: el("div", {}, screen, outcome), update, isOpen: () => !screen.hidden };
+  return { element, update, isOpen: () => screen?.isOpen() ?? false };
 }

@@ -169,7 +169,7 @@ export class SessionFeed {
           text: isError ? event.message : event.text,
           at,
           isError,
-          isRead,
+          isRead: isRead || event.code === "committed",
           sessionId,
         },
       ];

@@ -5,7 +5,6 @@ import { modeSchema } from "../../src/protocol/records.ts";
 import { tryParse } from "../../src/protocol/schema.ts";
 import { redo, undoTurn } from "../changes/going-back.ts";
 import { compress, isBusy } from "../context/actions.ts";
-import { addModel } from "../models/dialogs.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
 import * as sessions from "../sessions/actions.ts";
@@ -15,7 +14,7 @@ import { changingTurns, currentSession, type PageState } from "../state/page-sta
 import { bestMatches } from "../widgets/fuzzy.ts";
 import { showHelp } from "./help.ts";
 import { togglePanel } from "./panel.ts";
-import { openAgents, openMemory, openSettings } from "./screens.ts";
+import { addModel, openAgents, openMemory, openSettings } from "./screens.ts";
 
 export interface Command {
   title: string;

@@ -4,19 +4,23 @@ import { OFFLINE } from "../server/api.ts";
 
 const STALE = "This page is older than the br0agent that serves it. Reload it.";
 
+type Opener<Rest extends unknown[]> = (page: Page, ...rest: Rest) => void;
+
 /** A browser never tries a failed import again, so none is tried while the server is away. */
-function fetched(load: () => Promise<(page: Page) => void>): (page: Page) => void {
-  let open: ((page: Page) => void) | undefined;
-  return (page) => {
-    if (open) return open(page);
+export function fetched<Rest extends unknown[]>(load: () => Promise<Opener<Rest>>): Opener<Rest> {
+  let open: Opener<Rest> | undefined;
+  return (page, ...rest) => {
+    if (open) return open(page, ...rest);
     if (page.state.connectionProblem) return page.toast(OFFLINE, true);
     load().then(
-      (loaded) => (open = loaded)(page),
+      (loaded) => (open = loaded)(page, ...rest),
       () => page.toast(STALE, true),
     );
   };
 }
 
+export const addModel = fetched<[]>(async () => (await import("../models/dialogs.ts")).addModel);
+export const mendModel = fetched(async () => (await import("../models/dialogs.ts")).mendModel);
 export const openSettings = fetched(
   async () => (await import("../settings/dialog.ts")).openSettings,
 );

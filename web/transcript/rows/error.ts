@@ -3,7 +3,7 @@ import { FIELD_OF_ERROR, type Field } from "../../../src/protocol/setup.ts";
 import { editPrompt } from "../../changes/going-back.ts";
 import { compressAndRetry } from "../../context/actions.ts";
 import { button, el, icon, type Component } from "../../dom.ts";
-import { mendModel } from "../../models/dialogs.ts";
+import { mendModel } from "../../shell/screens.ts";
 import type { Page } from "../../page.ts";
 import { pickModel, resumeRun } from "../../sessions/run-actions.ts";
 import { openSettings } from "../../shell/screens.ts";
