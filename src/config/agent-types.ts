@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE, replacePrivateFile } from "../platform/atomic-file.ts";
 import { isReservedName, resolveLinks, statIfPresent, unlessMissing } from "../platform/paths.ts";
+import { readableText } from "../platform/text-encoding.ts";
 import { limitFields, type TypeSource } from "../protocol/agents.ts";
 import { AppError, messageOf, toAppError } from "../protocol/errors.ts";
 import { array, boolean, integer, nonBlank, number, object, optional } from "../protocol/schema.ts";
@@ -10,7 +11,7 @@ import { parse, refine, string, withDefault, type Infer } from "../protocol/sche
 import { clip } from "../protocol/text.ts";
 import { STARTERS, USUAL_AGENT_TYPE } from "./agent-starters.ts";
 import type { PeerSettings } from "./peers.ts";
-import { checkSaved, decodeSaved, UserFile, warnOfUnknownKeys } from "./user-file.ts";
+import { checkSaved, UserFile, warnOfUnknownKeys } from "./user-file.ts";
 import type { UserFileOptions } from "./user-file.ts";
 
 const definitionSchema = object({
@@ -121,7 +122,7 @@ export class AgentTypes {
   /** Empty for what cannot be read, of which the type's warning tells. */
   textOf(name: string): string {
     try {
-      return this.isFile(name) ? decodeSaved(readFileSync(this.pathOf(name))) : "";
+      return this.isFile(name) ? readableText(readFileSync(this.pathOf(name))) : "";
     } catch {
       return "";
     }

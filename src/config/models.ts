@@ -113,7 +113,7 @@ export function shortHash(text: string): string {
 }
 
 function withKey(profile: Infer<typeof profileSchema>): Profile {
-  const suffix = profile.name ?? shortHash(profile.baseUrl.replace(/\/+$/, ""));
+  const suffix = profile.name ?? shortHash(profile.baseUrl.replace(/(?<!\/)\/+$/, ""));
   return { ...profile, modelKey: `${profile["model-id"]}#${suffix}` };
 }
 

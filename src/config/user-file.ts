@@ -1,9 +1,9 @@
 // A JSON file that the user edits: read as saved, followed as it changes, never left unusable.
 import { readFileSync } from "node:fs";
 import { replacePrivateFile } from "../platform/atomic-file.ts";
-import { JsoncError, lineOfPath, parseJsonc } from "../protocol/jsonc.ts";
+import { JsoncError, lineAt, lineOfPath, parseJsonc } from "../protocol/jsonc.ts";
 import { fingerprint, resolveLinks, statIfPresent } from "../platform/paths.ts";
-import { readableText } from "../platform/text-encoding.ts";
+import { decodeSaved, readable, readableText } from "../platform/text-encoding.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { formatPath, SchemaError, type ParseOptions } from "../protocol/schema.ts";
 import { didYouMean } from "../protocol/text.ts";
@@ -19,12 +19,7 @@ interface Parsed<Value> {
   warnings: string[];
 }
 
-/** Some editors save UTF-16 with no mark. JSON begins in ASCII, so a zero byte gives it away. */
-export function decodeSaved(bytes: Buffer): string {
-  if (bytes[1] === 0) return readableText(Buffer.concat([Buffer.of(0xff, 0xfe), bytes]));
-  if (bytes[0] === 0) return readableText(Buffer.concat([Buffer.of(0xfe, 0xff), bytes]));
-  return readableText(bytes);
-}
+const MAX_TEXT_LENGTH = 1_000_000;
 
 export function warnOfUnknownKeys(warn: (message: string) => void): ParseOptions {
   return {
@@ -38,6 +33,7 @@ export function warnOfUnknownKeys(warn: (message: string) => void): ParseOptions
 /** Throws, with the path, the line and the cause, for a text that is not valid. */
 export function checkSaved<Value>(options: UserFileOptions<Value>, text: string): Parsed<Value> {
   const { path, errorCode } = options;
+  if (text.length > MAX_TEXT_LENGTH) throw new AppError(errorCode, `${path} is over 1 MB.`);
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(`${path}: ${message}`);
   try {
@@ -50,6 +46,17 @@ export function checkSaved<Value>(options: UserFileOptions<Value>, text: string)
   }
 }
 
+/** Which older encoding a file is in cannot be known, and a guess could name the wrong folder. */
+function readSaved<Value>(options: UserFileOptions<Value>): Parsed<Value> {
+  const decoded = decodeSaved(readFileSync(options.path));
+  const text = readable(decoded);
+  const { value, warnings } = checkSaved(options, text);
+  if (decoded.encoding !== "legacy") return { value, warnings };
+  const place = `${options.path}, line ${lineAt(text, text.indexOf("\ufffd"))}`;
+  const misread = `${place}: a character cannot be read. Save the file as UTF-8.`;
+  return { value, warnings: [misread, ...warnings] };
+}
+
 export class UserFile<Value> {
   readonly path: string;
   private good: Parsed<Value>;
@@ -60,7 +67,7 @@ export class UserFile<Value> {
   constructor(private readonly options: UserFileOptions<Value>) {
     this.path = options.path;
     this.seen = fingerprint(statIfPresent(this.path));
-    this.good = checkSaved(this.options, decodeSaved(readFileSync(this.path)));
+    this.good = readSaved(this.options);
   }
 
   /** The file's value, or the last good one while the file is broken. */
@@ -69,7 +76,7 @@ export class UserFile<Value> {
       const now = fingerprint(statIfPresent(this.path));
       if (now === this.seen) return this.good.value;
       this.seen = now;
-      this.good = checkSaved(this.options, decodeSaved(readFileSync(this.path)));
+      this.good = readSaved(this.options);
       this.problem = undefined;
     } catch (error) {
       this.problem = `${toAppError(error).message} The last good copy is still in use.`;
@@ -86,7 +93,7 @@ export class UserFile<Value> {
   text(): string {
     const bytes = readFileSync(this.path);
     const hasMark = bytes.toString("utf8", 0, 3) === "\ufeff";
-    return (hasMark ? "\ufeff" : "") + decodeSaved(bytes);
+    return (hasMark ? "\ufeff" : "") + readableText(bytes);
   }
 
   /** The text, where changing a part of it would lose nothing of the rest. */

@@ -1,7 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isUtf8 } from "../platform/text-encoding.ts";
+import { parseJsonBytes } from "../platform/json-bytes.ts";
 import { AppError } from "../protocol/errors.ts";
-import { tryParseJson } from "../protocol/schema.ts";
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
 
@@ -42,8 +41,7 @@ export async function readJsonBody(
   }
   const bytes = await collect(incoming, maxBytes);
   if (bytes.length === 0) return {};
-  const text = bytes.toString();
-  const value = isUtf8(bytes, text) ? tryParseJson(text.replace(/^\ufeff/, "")) : undefined;
+  const value = parseJsonBytes(bytes, "The body");
   if (value === undefined) {
     throw new AppError("bad_request", "The body is not valid JSON in UTF-8.");
   }

@@ -4,6 +4,7 @@ import type { App } from "../app.ts";
 import type { WholeSessions } from "../whole-sessions.ts";
 import type { Launch } from "../protocol/api.ts";
 import { AppError } from "../protocol/errors.ts";
+import { asObject, field, listOf } from "../protocol/loose.ts";
 import { parse, SchemaError, type Schema } from "../protocol/schema.ts";
 
 export interface ServerContext {
@@ -38,8 +39,23 @@ export function route<Input>(definition: Route<Input>): Route {
   return definition;
 }
 
+/** Any other field is a name, a path or an address, and what reads those expects them short. */
+const FREE_TEXTS = ["message", "text", "replaces", "answer", "note"];
+const MAX_FIELD_LENGTH = 10_000;
+
+function isTooLong(value: unknown): boolean {
+  return listOf(value).some((item) => typeof item === "string" && item.length > MAX_FIELD_LENGTH);
+}
+
+function requireShortFields({ json }: Schema<unknown>, input: unknown): void {
+  const names = Object.keys(asObject(json.properties));
+  const long = names.find((name) => !FREE_TEXTS.includes(name) && isTooLong(field(input, name)));
+  if (long) throw new SchemaError([long], "is too long");
+}
+
 export function checkInput<Input>(schema: Schema<Input>, value: unknown, isQuery: boolean): Input {
   try {
+    requireShortFields(schema, value);
     return parse(schema, value, { coerce: isQuery });
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;

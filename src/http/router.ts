@@ -24,7 +24,7 @@ import { trustRoutes } from "./routes/trust.ts";
 import { undoRoutes } from "./routes/undo.ts";
 import { workspaceRoutes } from "./routes/workspaces.ts";
 
-const ROUTES = [
+export const ROUTES = [
   ...instanceRoutes,
   ...settingsRoutes,
   ...setupRoutes,

@@ -1,7 +1,7 @@
 // The rules of .gitignore files. They apply with or without git.
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { globToRegExp } from "./glob.ts";
+import { globToRegExp, MAX_GLOB_LENGTH } from "./glob.ts";
 import { ancestry, isInside, withForwardSlashes } from "./paths.ts";
 
 interface Rule {
@@ -12,7 +12,12 @@ interface Rule {
   foldersOnly: boolean;
 }
 
+/** Every rule is tried on every path, so these bound the time that a walk takes. */
+const MAX_FILE_BYTES = 1_000_000;
+const MAX_LINES = 10_000;
+
 function parseRule(line: string, base: string): Rule | undefined {
+  if (line.length > MAX_GLOB_LENGTH) return undefined;
   const trimmed = line.replace(/(\\.)| +$/g, "$1");
   if (trimmed === "" || trimmed.startsWith("#")) return undefined;
   const isNegated = trimmed.startsWith("!");
@@ -21,12 +26,24 @@ function parseRule(line: string, base: string): Rule | undefined {
   return { base, pattern: globToRegExp(glob), isNegated, foldersOnly };
 }
 
+function wholeLinesAtStart(file: string, size: number): string {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(Math.min(size, MAX_FILE_BYTES));
+    const text = bytes.toString("utf8", 0, readSync(descriptor, bytes));
+    return size > MAX_FILE_BYTES ? text.slice(0, text.lastIndexOf("\n") + 1) : text;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 function readRules(file: string, folder: string): Rule[] {
   try {
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return [];
     const base = folder.endsWith(sep) ? folder : folder + sep;
-    const text = readFileSync(file, "utf8").replace(/^\ufeff/, "");
-    return text.split(/\r?\n/).flatMap((line) => parseRule(line, base) ?? []);
+    const text = wholeLinesAtStart(file, stats.size).replace(/^\ufeff/, "");
+    return text.split(/\r?\n/, MAX_LINES).flatMap((line) => parseRule(line, base) ?? []);
   } catch {
     // Git, too, goes on without a rules file that it cannot read.
     return [];

@@ -150,16 +150,22 @@ export function splitFrames(
 ): (bytes: Buffer) => void {
   let pieces: Buffer[] = [];
   let size = 0;
+
+  function keep(piece: Buffer): boolean {
+    const hadRoom = size <= MAX_FRAME_BYTES;
+    size += piece.length;
+    if (size <= MAX_FRAME_BYTES) pieces.push(piece);
+    else if (hadRoom) onTooLarge?.();
+    return size <= MAX_FRAME_BYTES;
+  }
+
   return (bytes) => {
     let start = 0;
     for (let end = bytes.indexOf(separator); end >= 0; end = bytes.indexOf(separator, start)) {
-      const frame = Buffer.concat([...pieces, bytes.subarray(start, end)]);
-      const isWhole = size <= MAX_FRAME_BYTES;
+      const frame = keep(bytes.subarray(start, end)) && Buffer.concat(pieces);
       [pieces, size, start] = [[], 0, end + 1];
-      if (isWhole) onFrame(frame.toString(encoding));
+      if (frame) onFrame(frame.toString(encoding));
     }
-    size += bytes.length - start;
-    if (size <= MAX_FRAME_BYTES) pieces.push(bytes.subarray(start));
-    else onTooLarge?.();
+    keep(bytes.subarray(start));
   };
 }

@@ -1,4 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
+import { AppError } from "../protocol/errors.ts";
+
+const MAX_EVENT_LENGTH = 64_000_000;
 
 /** Reads server-sent events from bytes that may be split anywhere. */
 export class SseParser {
@@ -22,6 +25,7 @@ export class SseParser {
     lines[0] = this.partialLine + lines[0];
     this.partialLine = lines.pop() ?? "";
     for (const line of lines) this.readLine(line);
+    this.requireRoom(this.partialLine.length - "data: ".length);
   }
 
   /** Some servers leave out the blank line after their last event. */
@@ -37,6 +41,7 @@ export class SseParser {
     } else if (line.startsWith("data:")) {
       const value = line.slice(line[5] === " " ? 6 : 5);
       this.data = this.data === undefined ? value : `${this.data}\n${value}`;
+      this.requireRoom(0);
     } else if (line.startsWith("event:")) {
       this.name = line.slice(6).trim();
     } else if (line.startsWith("id:")) {
@@ -44,8 +49,13 @@ export class SseParser {
     } else if (/^retry: ?\d+$/.test(line)) {
       this.retryMs = Number(line.slice(6));
     } else if (line.startsWith("\ufeff")) {
-      this.readLine(line.slice(1));
+      this.readLine(line.replace(/^\ufeff+/, ""));
     }
+  }
+
+  private requireRoom(length: number): void {
+    if ((this.data?.length ?? 0) + length <= MAX_EVENT_LENGTH) return;
+    throw new AppError("too_large", "it sent an event of over 64 MB");
   }
 
   private dispatch(): void {

@@ -58,8 +58,16 @@ export function readable({ text, encoding }: DecodedText): string {
   return encoding === "legacy" ? Buffer.from(text, "latin1").toString() : text;
 }
 
+/** For what is known to be text. Some editors save UTF-16 with no mark, and a zero gives it away. */
+export function decodeSaved(bytes: Buffer): DecodedText {
+  const isWide = bytes.length % 2 === 0 && (bytes[0] === 0) !== (bytes[1] === 0);
+  if (!isWide) return decodeText(bytes);
+  const mark = bytes[0] === 0 ? Buffer.of(0xfe, 0xff) : Buffer.of(0xff, 0xfe);
+  return decodeText(Buffer.concat([mark, bytes]));
+}
+
 export function readableText(bytes: Buffer): string {
-  return readable(decodeText(bytes));
+  return readable(decodeSaved(bytes));
 }
 
 export function isAscii(text: string): boolean {

@@ -1,4 +1,5 @@
 // JSON as people write it: with comments and trailing commas, and with errors that name a line.
+import { closingQuote, excessIn } from "./json-extent.ts";
 import { tryParseJson, type JsonObject, type Path } from "./schema.ts";
 
 export class JsoncError extends Error {
@@ -25,16 +26,20 @@ export interface Span {
   end: number;
 }
 
-const MAX_DEPTH = 200;
+export const MAX_JSONC_DEPTH = 200;
+const MAX_LENGTH = 8_000_000;
+/** No setting lies deeper, and each span that is kept holds its whole path. */
+const MAX_SPAN_DEPTH = 10;
 const BLANK = /[\s\ufeff]+|\/\/[^\n\r]*|\/\*[^]*?\*\//y;
 const SCALAR = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
-function lineAt(text: string, offset: number): number {
+export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
 
 class Parser {
   private offset = 0;
+  private readonly path: Path[number][] = [];
 
   constructor(
     private readonly text: string,
@@ -42,47 +47,56 @@ class Parser {
   ) {}
 
   document(): unknown {
-    const value = this.value([]);
+    const value = this.value();
     if (this.peek() !== undefined) throw this.expected("nothing more");
     return value;
   }
 
-  private value(path: Path): unknown {
-    if (path.length > MAX_DEPTH) throw this.error("the values are nested too deeply");
+  private value(): unknown {
     const next = this.peek();
     const start = this.offset;
-    const value = this.valueFrom(next, path);
-    this.options.onValue?.({ path, start, end: this.offset });
+    const value = this.valueFrom(next);
+    if (this.path.length <= MAX_SPAN_DEPTH) {
+      this.options.onValue?.({ path: [...this.path], start, end: this.offset });
+    }
     return value;
   }
 
-  private valueFrom(next: string | undefined, path: Path): unknown {
-    if (next === "{") return this.object(path);
-    if (next === "[") return this.array(path);
+  private valueAt(step: Path[number]): unknown {
+    this.path.push(step);
+    const value = this.value();
+    this.path.pop();
+    return value;
+  }
+
+  private valueFrom(next: string | undefined): unknown {
+    if (next === "{") return this.object();
+    if (next === "[") return this.array();
     if (next === '"') return this.string();
     const scalar = this.match(SCALAR);
     if (scalar === undefined) throw this.expected("a value");
     return JSON.parse(scalar);
   }
 
-  private object(path: Path): JsonObject {
+  private object(): JsonObject {
     const entries: [string, unknown][] = [];
     this.items("}", () => {
       if (this.peek() !== '"') throw this.expected("a key in double quotes");
       const key = this.string();
       if (!this.take(":")) throw this.expected("a colon");
-      entries.push([key, this.value([...path, key])]);
+      entries.push([key, this.valueAt(key)]);
     });
     return Object.fromEntries(entries);
   }
 
-  private array(path: Path): unknown[] {
+  private array(): unknown[] {
     const values: unknown[] = [];
-    this.items("]", () => values.push(this.value([...path, values.length])));
+    this.items("]", () => values.push(this.valueAt(values.length)));
     return values;
   }
 
   private items(closer: string, readItem: () => void): void {
+    if (this.path.length >= MAX_JSONC_DEPTH) throw this.error("the values are nested too deeply");
     this.offset++;
     while (!this.take(closer)) {
       readItem();
@@ -91,8 +105,7 @@ class Parser {
   }
 
   private string(): string {
-    let end = this.offset + 1;
-    while (end < this.text.length && this.text[end] !== '"') end += this.text[end] === "\\" ? 2 : 1;
+    const end = closingQuote(this.text, this.offset);
     if (end >= this.text.length) throw this.error("a string is never closed", true);
     let literal = this.text.slice(this.offset, end + 1);
     if (this.options.rawLineBreaks) {
@@ -144,10 +157,12 @@ class Parser {
 }
 
 export function parseJsonc(text: string, options: JsoncOptions = {}): unknown {
-  return tryParseJson(text) ?? new Parser(text, options).document();
+  if (text.length > MAX_LENGTH) throw new JsoncError("the text is over 8 MB", 1, false);
+  const plain = excessIn(text, MAX_JSONC_DEPTH) ? undefined : tryParseJson(text);
+  return plain ?? new Parser(text, options).document();
 }
 
-/** Every value, in the order in which they begin. */
+/** The values, in the order in which they begin. */
 export function spansIn(text: string): Span[] {
   const spans: Span[] = [];
   new Parser(text, { onValue: (span) => spans.push(span) }).document();

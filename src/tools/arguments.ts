@@ -1,5 +1,6 @@
 // Reads the arguments that a model wrote. Slips of form are forgiven; a missing end never is.
-import { JsoncError, parseJsonc } from "../protocol/jsonc.ts";
+import { excessIn } from "../protocol/json-extent.ts";
+import { JsoncError, MAX_JSONC_DEPTH, parseJsonc } from "../protocol/jsonc.ts";
 import { isArray, isObject, parse, SchemaError, tryParseJson } from "../protocol/schema.ts";
 import type { JsonObject } from "../protocol/schema.ts";
 import { ToolError, type Tool } from "./tool.ts";
@@ -15,12 +16,17 @@ const CUT_OFF =
   "The call was cut off before its arguments ended, so it was not run and nothing was written. " +
   "Send it again in smaller pieces: write the start of a long file, then add to it with edits.";
 
+/** Some models encode their arguments twice. */
+function unquoted(text: string): unknown {
+  return excessIn(text, MAX_JSONC_DEPTH) ? undefined : tryParseJson(text);
+}
+
 export function readArguments(text: string, wasReplyCutOff: boolean): ReadArguments {
   const json = text.trim().replace(/^```(?:json)?\s([^]*)```$/, "$1");
   if (json === "") return { args: {}, problem: wasReplyCutOff ? CUT_OFF : undefined };
   try {
     const value = parseJsonc(json, { rawLineBreaks: true });
-    const args = typeof value === "string" ? tryParseJson(value) : (value ?? {});
+    const args = typeof value === "string" ? unquoted(value) : (value ?? {});
     return isObject(args)
       ? { args }
       : { args: {}, problem: "The arguments must be a JSON object." };

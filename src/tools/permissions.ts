@@ -16,7 +16,9 @@ const OPERATOR = /\$\(|[;&|\n`()<>]/;
 const HARMLESS = /\d?>&\d|\d?> ?\/dev\/null(?![^\s;&|])/g;
 const REDIRECTION = />[^;&|\n`()<>]*/g;
 /** With these, a line's parts do not mean alone what they mean in it, so no rule is made of them. */
-const INTRICATE = /[\n`()<>]|["'\\][^]*[;&|]|\b(cd|pushd|chdir)\b/;
+const INTRICATE = /[\n`()<>]|^[^"'\\]*["'\\][^]*[;&|]|\b(cd|pushd|chdir)\b/;
+/** Nobody would read more rules than this before agreeing to them. */
+const MAX_OFFERED_RULES = 100;
 const STRICTNESS: readonly Verdict[] = ["allow", "ask", "deny"];
 
 /** What is set for a tool holds for another that can do the same, which would else be a way round. */
@@ -64,7 +66,7 @@ function commandsIn(line: string): string[] {
 
 /** A host's name means the same with a dot at its end. */
 function siteOf({ protocol, host }: URL): string {
-  return `${protocol}//${host.replace(/\.+(?=$|:)/, "")}`;
+  return `${protocol}//${host.replace(/(?<!\.)\.+(?=$|:)/, "")}`;
 }
 
 function partsOf({ paths, command = "", url }: Subject): string[] {
@@ -119,6 +121,7 @@ function patternsFor(subject: Subject, asks: (part: string) => boolean): string[
   if (subject.url) return subject.url.host.includes("*") ? [] : [`${siteOf(subject.url)}/*`];
   if (subject.isOpaque) return ["*"];
   const parts = [...new Set(partsOf(subject))].filter(asks);
+  if (parts.length > MAX_OFFERED_RULES) return [];
   const isPlain = !INTRICATE.test((subject.command ?? "").replace(HARMLESS, ""));
   return isPlain && !parts.some((part) => part.includes("*")) ? parts : [];
 }

@@ -9,10 +9,12 @@ export interface MarkdownHooks {
   onCopy(text: string): void;
 }
 
+const MAX_PARSED_LENGTH = 1_000_000;
+
 /** Update it with the whole text so far. Any text works, and one that only grew costs little. */
 export function markdownView(hooks: MarkdownHooks): Component<string> {
   const element = el("div", { class: "markdown" });
-  const blocks = containerView(element);
+  let blocks: ReturnType<typeof containerView> | undefined;
   const parse = markdownParser();
   let writer: InlineWriter | undefined;
 
@@ -22,6 +24,13 @@ export function markdownView(hooks: MarkdownHooks): Component<string> {
   });
 
   function update(text: string): void {
+    if (text.length > MAX_PARSED_LENGTH) {
+      element.replaceChildren(el("pre", {}, text));
+      blocks = undefined;
+      return;
+    }
+    if (!blocks) element.replaceChildren();
+    blocks ??= containerView(element);
     const { root, definitions } = parse(text);
     if (writer?.definitions !== definitions) writer = new InlineWriter(definitions);
     writer.applyChangedDefinitions();

@@ -1,7 +1,6 @@
 // A model that wants its dev server gone tends to end every Node process, br0agent's included.
 // This is a guard against that habit, and no barrier: a command can be written to get past it.
 
-const HERE_DOCUMENT = /<<[^\n]*\n[^]*/;
 const QUOTED = /"[^"]*"|'[^']*'/g;
 const STATEMENT_END = /;(?!\s*do\b)|&&|\|\||\n/;
 const COMMAND_START = /[|&`(){};]|\b(?:sudo|xargs|do|then)\s+(?:-\S+\s+)*/;
@@ -10,6 +9,11 @@ const NODE = /^["']?(\S*[/,])?(node|nodejs|\[n\]ode|br0agent)(\.exe)?(,\S*)?["']
 const KILLS_BY_NAME = ["pkill", "killall", "taskkill", "stop-process"];
 const LISTS_BY_NAME = ["pgrep", "pidof", "get-process"];
 const KILLS = ["kill", "stop-process"];
+
+function beforeHereDocument(command: string): string {
+  const start = command.indexOf("<<");
+  return start >= 0 && command.includes("\n", start) ? command.slice(0, start) : command;
+}
 
 /** In quotes, no sign starts a command, and a space does not end an argument. */
 function withQuotesClosed(command: string): string {
@@ -32,5 +36,5 @@ function killsIn(statement: string): boolean {
 }
 
 export function killsEveryNode(command: string): boolean {
-  return withQuotesClosed(command.replace(HERE_DOCUMENT, "")).split(STATEMENT_END).some(killsIn);
+  return withQuotesClosed(beforeHereDocument(command)).split(STATEMENT_END).some(killsIn);
 }

@@ -6,6 +6,8 @@ import { newLines, oldLines, refuse, type Hunk } from "./parse.ts";
 
 const ADD_LINES = "Add lines around it.";
 const COPY_EXACTLY = "Read the file, copy its lines exactly, and keep hunks in order.";
+/** In a file of lines that are all alike, placing a hunk takes the product of the two lengths. */
+const MAX_COMPARISONS = 50_000_000;
 
 export function addedText(name: string, hunks: readonly Hunk[]): string {
   if (hunks.some((hunk) => oldLines(hunk).length > 0)) {
@@ -37,6 +39,8 @@ export class HunkFinder {
   private cursor = 0;
   /** Once one hunk was not at its line number, the others' numbers prove nothing. */
   private hasDrifted = false;
+  private comparisons = 0;
+  private trimmedLines: string[] | undefined;
 
   constructor(
     private readonly name: string,
@@ -84,8 +88,28 @@ export class HunkFinder {
     };
   }
 
+  private spend(comparisons: number): void {
+    this.comparisons += comparisons;
+    if (this.comparisons <= MAX_COMPARISONS) return;
+    refuse(`the hunks for ${this.name} take too long to place. Send fewer, with line numbers.`);
+  }
+
+  private placesWhere(accepts: (at: number) => boolean): number[] {
+    this.spend(this.lines.length);
+    const places: number[] = [];
+    for (let at = 0; at < this.lines.length; at++) if (accepts(at)) places.push(at);
+    return places;
+  }
+
   private linesLike(start: string): number[] {
-    return [...this.lines.keys()].filter((at) => this.lines[at]?.trim().startsWith(start));
+    const lines = (this.trimmedLines ??= this.lines.map((line) => line.trim()));
+    return this.placesWhere((at) => lines[at]?.startsWith(start) === true);
+  }
+
+  private holds(old: readonly string[], at: number): boolean {
+    const difference = old.findIndex((line, offset) => this.lines[at + offset] !== line);
+    this.spend(difference < 0 ? old.length : difference);
+    return difference < 0;
   }
 
   /** Keeps the places that lie under every anchor. */
@@ -93,6 +117,7 @@ export class HunkFinder {
     return anchors.reduce((left, anchor) => {
       const blocks = this.linesLike(anchor).map((head) => blockAt(this.lines, head));
       if (blocks.length === 0) refuse(`${this.name} has no line "${clip(anchor, 120)}".`);
+      this.spend(left.length * blocks.length);
       return left.filter((at) => blocks.some(([first, last]) => at >= first && at <= last));
     }, places);
   }
@@ -108,15 +133,12 @@ export class HunkFinder {
     const old = oldLines(hunk);
     const last = lines.length - old.length;
     const fits = (at: number): boolean =>
-      at >= cursor &&
-      at <= last &&
-      (!isAtEnd || at === last) &&
-      old.every((line, offset) => lines[at + offset] === line);
+      at >= cursor && at <= last && (!isAtEnd || at === last) && this.holds(old, at);
     if (index !== undefined && fits(index) && this.isBelievable(index, heading)) return index;
     this.hasDrifted ||= index !== undefined;
     const [place, ...others] =
       old.length > 0
-        ? this.under(anchors, [...lines.keys()].filter(fits))
+        ? this.under(anchors, this.placesWhere(fits))
         : this.gapsFor(hunk).filter(fits);
     if (place !== undefined && others.length === 0) return place;
     if (old.length === 0) {

@@ -35,6 +35,7 @@ const RANGE = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 const SAYS_NOTHING =
   /^(diff |index |similarity index |rename from |(new|deleted) file mode 100644$|deleted file mode 100755$)/;
 const NO_FILE = "/dev/null";
+const MAX_FILES = 1000;
 
 export function refuse(problem: string): never {
   throw new ToolError(`Nothing changed: ${problem}`);
@@ -104,7 +105,7 @@ class PatchReader {
     const name = file.to ?? file.path;
     const isAnnounced = [" ", " b/"].some((start) => this.announced?.endsWith(start + name));
     if (!isAnnounced) this.requireNamed();
-    this.files.push(file);
+    if (this.files.push(file) > MAX_FILES) refuse(`a patch may name ${MAX_FILES} files. Split it.`);
     this.hunk = this.announced = undefined;
     this.isRenamed = false;
     this.blankCount = 0;

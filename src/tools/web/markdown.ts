@@ -7,12 +7,18 @@ const CODE = namesIn("code kbd samp tt");
 const EMPHASIS = new Map(Object.entries({ b: "**", strong: "**", i: "*", em: "*", del: "~~" }));
 const SHIFTS = new Map(Object.entries({ sup: "^", sub: "_" }));
 const MAX_SPAN = 100;
+/** Addresses, indents and empty cells multiply what a page holds. Past this they are left out. */
+const MAX_ADDED_LENGTH = 20_000_000;
+const EMPTY_CELL = " | ";
 const LANGUAGE = /\b(?:language|lang|highlight-source)-([\w+#-]+)/;
 
 const named = (names: string) => (element: Element) => names.split(" ").includes(element.name);
 
 /** React streams the slow parts of a page in hidden blocks, and moves them into place by script. */
 const isStreamed = ({ attributes }: Element): boolean => /^S:\w+$/.test(attributes.get("id") ?? "");
+
+const isMain = ({ name, attributes }: Element): boolean =>
+  name === "main" || attributes.get("role") === "main";
 
 function isUnread(element: Element): boolean {
   const { name, attributes } = element;
@@ -76,24 +82,30 @@ function holdsBlocks(element: Element): boolean {
 }
 
 /** Each cell in the column that a browser gives it. Where one spans others, those are empty. */
-function gridOf(table: Element): (Element | undefined)[][] {
+function gridOf(table: Element, affords: (length: number) => boolean): (Element | undefined)[][] {
   const takenUntil: number[] = [];
-  return findAll(table, named("tr")).map((row, rowIndex) => {
+  const grid: (Element | undefined)[][] = [];
+  for (const [rowIndex, row] of findAll(table, named("tr")).entries()) {
     const cells: (Element | undefined)[] = [];
     for (const cell of findAll(row, named("td th"))) {
       const span = (name: string): number =>
         Math.min(Number(cell.attributes.get(name)) || 1, MAX_SPAN);
+      const start = cells.length;
       while ((takenUntil[cells.length] ?? 0) > rowIndex) cells.push(undefined);
       for (let column = 0; column < span("colspan"); column++) {
         takenUntil[cells.length] = rowIndex + span("rowspan");
         cells.push(column === 0 ? cell : undefined);
       }
+      if (!affords((cells.length - start) * EMPTY_CELL.length)) return [];
     }
-    return cells;
-  });
+    grid.push(cells);
+  }
+  return grid;
 }
 
 class Writer {
+  private room = MAX_ADDED_LENGTH;
+
   constructor(private readonly base: string) {}
 
   blocks({ children }: Element, gap = "\n\n"): string {
@@ -116,6 +128,16 @@ class Writer {
     return blocks.filter(Boolean).join(gap);
   }
 
+  private affords(length: number): boolean {
+    return (this.room -= length) >= 0;
+  }
+
+  /** The text with its margin, or without where there is no room for that. */
+  private withMargin(text: string, add: () => string): string {
+    const wider = this.room > 0 ? add() : text;
+    return this.affords(wider.length - text.length) ? wider : text;
+  }
+
   private isBlock(element: Element): boolean {
     return BLOCKS.has(element.name) || (!this.linkOf(element) && holdsBlocks(element));
   }
@@ -130,7 +152,8 @@ class Writer {
     if (name === "ul" || name === "ol" || name === "menu") return this.list(element);
     if (name === "table") return this.table(element);
     const content = this.blocks(element);
-    return name === "blockquote" && content ? content.replace(/^/gm, "> ") : content;
+    if (name !== "blockquote" || content === "") return content;
+    return this.withMargin(content, () => `> ${content.replaceAll("\n", "\n> ")}`);
   }
 
   private list(list: Element): string {
@@ -139,7 +162,8 @@ class Writer {
       if (typeof child === "string") return oneLine(child);
       if (child.name !== "li") return this.blocks({ ...list, children: [child] });
       const marker = list.name === "ol" ? `${number++}. ` : "- ";
-      return indent(this.blocks(child, "\n"), marker, " ".repeat(marker.length));
+      const content = this.blocks(child, "\n");
+      return this.withMargin(content, () => indent(content, marker, " ".repeat(marker.length)));
     });
     return items.filter(Boolean).join("\n");
   }
@@ -147,7 +171,8 @@ class Writer {
   private table(table: Element): string {
     const isLayout = findAll(table, named("table pre h1 h2 h3")).length > 0;
     if (isLayout) return this.blocks(table);
-    const rows = gridOf(table).map((cells) =>
+    const grid = gridOf(table, (length) => this.affords(length));
+    const rows = grid.map((cells) =>
       cells.map((cell) => (cell ? oneLine(this.inline(cell)).replaceAll("|", "\\|") : "")),
     );
     const width = rows.reduce((most, cells) => Math.max(most, cells.length), 0);
@@ -163,7 +188,8 @@ class Writer {
   private linkOf({ name, attributes }: Element): string | undefined {
     const target =
       name === "a" || name === "img" ? attributes.get(name === "a" ? "href" : "src") : "";
-    const url = target && !target.startsWith("#") ? parseUrl(target, this.base) : undefined;
+    if (!target || target.startsWith("#") || !this.affords(this.base.length)) return undefined;
+    const url = parseUrl(target, this.base);
     return url && /^(https?|mailto):$/.test(url.protocol) ? url.href : undefined;
   }
 
@@ -201,12 +227,8 @@ export function htmlToMarkdown(html: string, address: string): string {
   const base = findAll(whole, named("base"))[0]?.attributes.get("href") ?? "";
   const writer = new Writer(parseUrl(base, address)?.href ?? address);
   const page = withoutUnread(whole);
-  const mains = findAll(
-    page,
-    (one) => one.name === "main" || one.attributes.get("role") === "main",
-  );
-  const parts =
-    mains.length > 0 ? findAll(page, (one) => mains.includes(one) || isStreamed(one)) : [];
+  const hasMain = findAll(page, isMain).length > 0;
+  const parts = hasMain ? findAll(page, (one) => isMain(one) || isStreamed(one)) : [];
   const content = writer.blocks({ ...page, children: parts }) || writer.blocks(page);
   const text = [content, forwardingNote(whole, address)].filter(Boolean).join("\n\n");
   if (text === "") return "";
