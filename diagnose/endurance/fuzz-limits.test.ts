@@ -7,7 +7,7 @@ import { expandBraces, globToRegExp } from "../../src/platform/glob.ts";
 import { IgnoreRules } from "../../src/platform/ignore-rules.ts";
 import { RpcPeer, splitFrames } from "../../src/platform/json-rpc.ts";
 import { SseParser } from "../../src/platform/sse.ts";
-import { excessIn } from "../../src/protocol/json-extent.ts";
+import { excessIn } from "../../src/platform/json-extent.ts";
 import { parseJsonc } from "../../src/protocol/jsonc.ts";
 import { readArguments } from "../../src/tools/arguments.ts";
 import { HunkFinder } from "../../src/tools/patch/hunks.ts";

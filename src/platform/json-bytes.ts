@@ -1,7 +1,7 @@
 // Reads the JSON of a request's body or an archive.
 import { AppError } from "../protocol/errors.ts";
-import { excessIn } from "../protocol/json-extent.ts";
 import { tryParseJson } from "../protocol/schema.ts";
+import { excessIn } from "./json-extent.ts";
 import { decodeSaved } from "./text-encoding.ts";
 
 /** An archive must be able to hold the deepest data that a model or a server may send. */

@@ -1,5 +1,4 @@
 // JSON as people write it: with comments and trailing commas, and with errors that name a line.
-import { closingQuote, excessIn } from "./json-extent.ts";
 import { tryParseJson, type JsonObject, type Path } from "./schema.ts";
 
 export class JsoncError extends Error {
@@ -105,7 +104,8 @@ class Parser {
   }
 
   private string(): string {
-    const end = closingQuote(this.text, this.offset);
+    let end = this.offset + 1;
+    while (end < this.text.length && this.text[end] !== '"') end += this.text[end] === "\\" ? 2 : 1;
     if (end >= this.text.length) throw this.error("a string is never closed", true);
     let literal = this.text.slice(this.offset, end + 1);
     if (this.options.rawLineBreaks) {
@@ -158,7 +158,9 @@ class Parser {
 
 export function parseJsonc(text: string, options: JsoncOptions = {}): unknown {
   if (text.length > MAX_LENGTH) throw new JsoncError("the text is over 8 MB", 1, false);
-  const plain = excessIn(text, MAX_JSONC_DEPTH) ? undefined : tryParseJson(text);
+  // JSON.parse is faster but knows no limit, so it gets only what has too few brackets to pass one.
+  const isShallow = text.split(/[[{]/, MAX_JSONC_DEPTH).length < MAX_JSONC_DEPTH;
+  const plain = isShallow ? tryParseJson(text) : undefined;
   return plain ?? new Parser(text, options).document();
 }
 

@@ -1,5 +1,5 @@
 // Reads the arguments that a model wrote. Slips of form are forgiven; a missing end never is.
-import { excessIn } from "../protocol/json-extent.ts";
+import { excessIn } from "../platform/json-extent.ts";
 import { JsoncError, MAX_JSONC_DEPTH, parseJsonc } from "../protocol/jsonc.ts";
 import { isArray, isObject, parse, SchemaError, tryParseJson } from "../protocol/schema.ts";
 import type { JsonObject } from "../protocol/schema.ts";

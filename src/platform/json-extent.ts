@@ -1,6 +1,6 @@
 // Measures JSON before it is parsed. JSON.parse has no limits: what it builds may exhaust the heap,
 // or overflow the stack of whoever writes it out again.
-import { formatCount } from "./text.ts";
+import { formatCount } from "../protocol/text.ts";
 
 const MAX_VALUES = 20_000_000;
 
@@ -11,7 +11,7 @@ function isEscaped(text: string, offset: number): boolean {
 }
 
 /** The offset of the quote that closes a string, or else the text's length. */
-export function closingQuote(text: string, opening: number): number {
+function closingQuote(text: string, opening: number): number {
   let end = text.indexOf('"', opening + 1);
   while (end >= 0 && isEscaped(text, end)) end = text.indexOf('"', end + 1);
   return end < 0 ? text.length : end;
