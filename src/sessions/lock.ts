@@ -45,7 +45,6 @@ async function findRival(folder: string, ownName: string): Promise<string | unde
     // A command can outlive the process that crashed under it, and would race the next run.
     const { killMarked } = await import("../platform/process-tree.ts");
     if (!isAlive(ownerOf(name))) killMarked(`${ownerOf(name)}/${basename(folder)}/`);
-    removeAbandoned(folder);
     rmSync(join(folder, name), { force: true });
   }
   return undefined;
@@ -55,6 +54,7 @@ async function findRival(folder: string, ownName: string): Promise<string | unde
 export async function takeLock(folder: string): Promise<() => void> {
   const name = `lock.${ownIdentity()}.${randomName()}`;
   const release = (): void => giveBack(folder, name);
+  removeAbandoned(folder);
   for (let attempt = 1; ; attempt++) {
     writeFileSync(join(folder, name), "", { mode: PRIVATE_FILE });
     const rival = await findRival(folder, name).catch((error: unknown) => {

@@ -11,7 +11,6 @@ import {
   writeFileSync,
   type Stats,
 } from "node:fs";
-import { dirname } from "node:path";
 import * as disk from "../platform/atomic-file.ts";
 import { linesBackwards, linesForwards } from "../platform/line-reader.ts";
 import { fingerprint, statIfPresent } from "../platform/paths.ts";
@@ -58,7 +57,6 @@ async function writeAndSync(file: string, records: Records): Promise<void> {
 export async function writeWholeLog(file: string, records: Records): Promise<void> {
   const replaced = fingerprint(statIfPresent(file));
   const temporary = disk.temporaryBeside(file);
-  disk.removeAbandoned(dirname(file));
   try {
     await writeAndSync(temporary, records);
     // A new session has no lock yet, and another process may be importing the same one.
