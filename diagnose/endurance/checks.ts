@@ -1,14 +1,17 @@
 // What must hold of a session and a folder, whatever has happened to them.
 import assert from "node:assert/strict";
 import { ofType } from "../harness/client.ts";
+import { until } from "../harness/test.ts";
 import { filesUnder } from "../harness/undo.ts";
 
 export type Tree = Record<string, string>;
 
 export const isTemporary = (path: string) => /\.(tmp|part)$/.test(path);
 
-export function assertNoLitter(folder: string) {
-  assert.deepEqual(filesUnder(folder).filter(isTemporary), []);
+/** It waits, since a living server may be in the middle of a write. */
+export async function assertNoLitter(folder: string) {
+  const litter = () => filesUnder(folder).filter(isTemporary);
+  await until(() => litter().length === 0, `the removal of ${litter().join()}`);
 }
 
 /** The paths at which two trees differ. Their contents would be too long to read in a failure. */

@@ -138,7 +138,7 @@ for (const [name, job] of Object.entries(JOBS)) {
         const squeeze: Squeeze = (work) => disk.whileShort(shortage, left, work);
         while (!(await job(disk, `${shortage}-${left}`, squeeze))) assert.ok(++left < MOST_LEFT);
         assert.ok(left > 0, "it never failed");
-        assertNoLitter(disk.reach(disk.sandbox.project));
+        await assertNoLitter(disk.reach(disk.sandbox.project));
         t.note(`It took ${left} free ${shortage}.`);
       }
     },

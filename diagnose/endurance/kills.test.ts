@@ -72,8 +72,8 @@ async function killOnce(victim: Victim, attempt: Attempt, moment: Moment) {
   assert.equal((await victim.app.ok("GET", "/api/sessions")).warning, undefined);
   await attempt.check(wasFinished);
   await victim.assertNothingLost();
-  assertNoLitter(victim.sandbox.project);
-  assertNoLitter(join(victim.sandbox.data, "sessions"));
+  await assertNoLitter(victim.sandbox.project);
+  await assertNoLitter(join(victim.sandbox.data, "sessions"));
   return { inside: !wasFinished, whileWriting: wasWriting, tooLate: wasFinished, hitRepair };
 }
 
