@@ -1,4 +1,4 @@
-// kill -9 at seeded moments: half of them by the clock, and half at a step that changes the disk.
+// kill -9 at seeded moments: at a step that changes the disk, in a write, or by the clock.
 // KILLS is how many must land inside an activity. One that comes too late is checked, and made again.
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { prepareCompaction } from "./kills/compactions.ts";
 import { prepareImport } from "./kills/imports.ts";
 import { prepareRestore } from "./kills/restores.ts";
 import { prepareRun } from "./kills/runs.ts";
-import { startVictim, type Attempt, type Victim } from "./kills/victim.ts";
+import { startVictim, type Attempt, type Moment, type Victim } from "./kills/victim.ts";
 import { seeded } from "./seeded.ts";
 
 const KILLS = Number(process.env.KILLS ?? 16);
@@ -28,16 +28,14 @@ const ACTIVITIES = {
 };
 const NAMES = Object.keys(ACTIVITIES);
 
-interface Length {
-  steps: number;
-  durationMs: number;
-}
-type Moment = { step: number } | { afterMs: number };
+const MEASURES = ["step", "afterMs", "projectWrite"] as const;
+/** An activity's last moment, by each measure. */
+type Length = Required<Moment>;
 
 /** Gives how long it took, or undefined if the server died first. */
 async function perform(victim: Victim, attempt: Attempt, moment?: Moment) {
   const { child } = victim.app.server;
-  await victim.lightFuse(moment?.step);
+  await victim.lightFuse(moment);
   const startedAt = performance.now();
   const timer = moment?.afterMs && setTimeout(() => child.kill("SIGKILL"), moment.afterMs);
   try {
@@ -53,10 +51,10 @@ async function perform(victim: Victim, attempt: Attempt, moment?: Moment) {
 }
 
 async function measure(victim: Victim, attempt: Attempt): Promise<Length> {
-  const durationMs = (await perform(victim, attempt))!;
-  const steps = await victim.lightFuse();
+  const afterMs = (await perform(victim, attempt))!;
+  const counts = await victim.lightFuse();
   await attempt.check(true);
-  return { steps, durationMs };
+  return { ...counts, afterMs };
 }
 
 async function killOnce(victim: Victim, attempt: Attempt, moment: Moment) {
@@ -77,16 +75,18 @@ async function killOnce(victim: Victim, attempt: Attempt, moment: Moment) {
   return { inside: !wasFinished, whileWriting: wasWriting, tooLate: wasFinished, hitRepair };
 }
 
-function chooseMoment({ steps, durationMs }: Length, share: number, isByClock: boolean): Moment {
-  return isByClock ? { afterMs: 1 + share * durationMs } : { step: Math.ceil(share * steps) };
+function chooseMoment(length: Length, round: number, share: number): Moment {
+  const measures = MEASURES.filter((kind) => length[kind] > 0);
+  const kind = measures[round % measures.length]!;
+  return { [kind]: Math.ceil(share * length[kind]) };
 }
 
 /** Kills until one lands inside. Each miss narrows the choice, so that this ends on any machine. */
 async function killInside(victim: Victim, index: number, length: Length, tally) {
   const name = NAMES[index % NAMES.length]!;
-  const isByClock = Math.floor(index / NAMES.length) % 2 === 1;
+  const round = Math.floor(index / NAMES.length);
   for (let miss = 0; ; miss++) {
-    const moment = chooseMoment(length, victim.random() / 2 ** miss, isByClock);
+    const moment = chooseMoment(length, round, victim.random() / 2 ** miss);
     const attempt = await ACTIVITIES[name](victim, `${name}${index}-${miss}`);
     const outcome = await killOnce(victim, attempt, moment).catch((error) => {
       throw new Error(`Kill ${index}, in a ${name}, at ${JSON.stringify(moment)}`, {
@@ -118,7 +118,7 @@ for (let first = 0; first < KILLS; first += KILLS_PER_FOLDER) {
       for (const [name, prepare] of Object.entries(ACTIVITIES)) {
         lengths.push(await measure(victim, await prepare(victim, name)));
       }
-      const tallies = NAMES.map((name, index) => ({ name, steps: lengths[index]!.steps }));
+      const tallies = NAMES.map((name, index) => ({ name, steps: lengths[index]!.step }));
       for (let index = first; index < end; index++) {
         const turn = index % NAMES.length;
         await killInside(victim, index, lengths[turn]!, tallies[turn]);

@@ -1,36 +1,45 @@
 // Loaded into the server with --require. It counts the steps that change the disk, and sends the
 // process SIGKILL at a chosen one, which reaches moments too short for any clock to hit.
-// On SIGUSR2 it prints the count so far, and reads the next step to die at from FUSE_FILE.
+// On SIGUSR2 it prints the counts so far, and reads the next moment to die at from FUSE_FILE.
 const fs = require("node:fs");
 
+const { writeFileSync } = fs;
 const CHANGES = ["rename", "rm", "rmdir", "unlink", "mkdir", "chmod", "symlink", "truncate"];
 
-let fatalStep = Number(fs.readFileSync(process.env.FUSE_FILE, "utf8"));
-let stepCount = 0;
+const readFuse = () => JSON.parse(fs.readFileSync(process.env.FUSE_FILE, "utf8"));
+let fatal = readFuse();
+let counts = { step: 0, projectWrite: 0 };
 
-const isFatal = () => ++stepCount === fatalStep;
+const isFatal = (kind) => ++counts[kind] === fatal[kind];
 const die = () => process.kill(process.pid, "SIGKILL");
 const firstHalf = (content) => Buffer.from(content).subarray(0, Buffer.byteLength(content) >> 1);
 
-function watch(owner, name, tear) {
+/** Takes a path, a descriptor or a handle. The server is started in the project. */
+function isInProject(file) {
+  const descriptor = file.fd ?? file;
+  const isOpen = typeof descriptor === "number";
+  const path = isOpen ? fs.readlinkSync(`/proc/self/fd/${descriptor}`) : String(file);
+  return path.startsWith(process.cwd());
+}
+
+/** The kernel may end a write between any two pages. */
+function tearIfFatal(file, content, options) {
+  if (!isFatal("step") && !(isInProject(file) && isFatal("projectWrite"))) return;
+  writeFileSync(file.fd ?? file, firstHalf(content), typeof options === "object" ? options : {});
+  die();
+}
+
+function watch(owner, name, beforehand) {
   const original = owner[name];
   owner[name] = function (...args) {
-    if (isFatal()) die();
-    // The kernel may end a write between any two pages.
-    if (tear && isFatal()) {
-      tear.apply(this, args);
-      die();
-    }
+    if (isFatal("step")) die();
+    beforehand?.apply(this, args);
     return original.apply(this, args);
   };
 }
 
-const { writeFileSync } = fs;
-const tearFile = (file, content, options) =>
-  writeFileSync(file, firstHalf(content), typeof options === "object" ? options : undefined);
-
 function tearHandle(content) {
-  tearFile(this.fd, content);
+  tearIfFatal(this, content);
 }
 
 async function watchHandles() {
@@ -45,11 +54,11 @@ for (const name of CHANGES) {
   watch(fs, `${name}Sync`);
   watch(fs.promises, name);
 }
-for (const name of ["writeFileSync", "writeFile"]) watch(fs, name, tearFile);
+for (const name of ["writeFileSync", "writeFile"]) watch(fs, name, tearIfFatal);
 void watchHandles();
 
 process.on("SIGUSR2", () => {
-  process.stdout.write(`steps ${stepCount}\n`);
-  fatalStep = Number(fs.readFileSync(process.env.FUSE_FILE, "utf8"));
-  stepCount = 0;
+  process.stdout.write(`${JSON.stringify(counts)}\n`);
+  fatal = readFuse();
+  counts = { step: 0, projectWrite: 0 };
 });

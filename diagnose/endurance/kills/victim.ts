@@ -11,6 +11,9 @@ import { assertWellFormed, isTemporary } from "../checks.ts";
 
 export type Victim = Awaited<ReturnType<typeof startVictim>>;
 
+/** At a step that changes the disk, half-way through a write to the project, or by the clock. */
+export type Moment = Partial<Record<"step" | "projectWrite" | "afterMs", number>>;
+
 /** One go at an activity, with all that it needs in place. */
 export interface Attempt {
   /** Resolves once the server has said that it is over. */
@@ -23,11 +26,11 @@ export interface Attempt {
 /** A live `token` holds only the rest of its text, and so cannot be compared with the stored one. */
 const COMPARED = ["prompt", "tool_call", "tool_result", "transcript_divider", "tasks", "done"];
 const FUSE = join(ROOT, "diagnose", "endurance", "kills", "fuse.cjs");
-const NEVER = 0;
+const NEVER = {};
 
 export async function startVictim(scope: Scope, random: () => number) {
   const fuseFile = new Sandbox(scope).path("fuse");
-  const setFuse = (step: number) => fs.writeFileSync(fuseFile, String(step));
+  const setFuse = (moment: Moment) => fs.writeFileSync(fuseFile, JSON.stringify(moment));
   const command = [process.execPath, "--require", FUSE, join(ROOT, "server.js")];
   const launch = { command, env: { FUSE_FILE: fuseFile } };
   const summary = { text: ["A summary."], paceMs: 2 };
@@ -50,13 +53,13 @@ export async function startVictim(scope: Scope, random: () => number) {
 
     heard: () => streams.at(-1)!.events,
 
-    /** Gives how many steps the server has made since the last call. */
-    async lightFuse(step = NEVER) {
+    /** Gives how many steps and writes the server has made since the last call. */
+    async lightFuse(moment: Moment = NEVER) {
       const { output, child } = app.server;
-      setFuse(step);
+      setFuse(moment);
       output.stdout = "";
       child.kill("SIGUSR2");
-      return Number((await until(() => /steps (\d+)\n/.exec(output.stdout)))[1]);
+      return JSON.parse(await until(() => output.stdout.endsWith("\n") && output.stdout));
     },
 
     async kill() {
@@ -73,7 +76,7 @@ export async function startVictim(scope: Scope, random: () => number) {
 
     /** Gives whether the start got as far as that step. */
     async killNextStart(step: number) {
-      setFuse(step);
+      setFuse({ step });
       const { child, output, ended } = sandbox.launch(["--port", "0", "--no-browser"], launch);
       await until(() => child.signalCode || output.stdout || output.stderr);
       child.kill("SIGKILL");
