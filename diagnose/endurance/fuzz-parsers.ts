@@ -12,6 +12,8 @@ import { SseParser } from "../../src/platform/sse.ts";
 import { AppError } from "../../src/protocol/errors.ts";
 import { JsoncError, lineOfPath, parseJsonc } from "../../src/protocol/jsonc.ts";
 import { isObject, tryParseJson } from "../../src/protocol/schema.ts";
+import type { Reply } from "../../src/providers/provider.ts";
+import { takeTextCalls } from "../../src/providers/text-calls.ts";
 import { readArguments } from "../../src/tools/arguments.ts";
 import { killsEveryNode } from "../../src/tools/commands/broad-kill.ts";
 import { HunkFinder } from "../../src/tools/patch/hunks.ts";
@@ -98,6 +100,26 @@ const toolArguments: Parser = {
   check(text) {
     const { args, problem } = readArguments(text, false);
     assert.match(JSON.stringify(args), problem === undefined ? /^\{/ : /^\{\}$/);
+  },
+};
+
+const callsInText: Parser = {
+  tokens: [
+    split(
+      "<tool_call> </tool_call> <function= <function=a> </function> <parameter=a> </parameter>",
+    ),
+    split('<arg_key> </arg_key> <arg_value> { } [ " \\ "name" ``` a'),
+  ].flat(),
+  samples: [
+    `First <tool_call>{"name": "a", "arguments": ${JSON_SAMPLE}}</tool_call>`,
+    "<function=a>\n<parameter=b>\nc\n</parameter>\n</function>",
+    "<tool_call>a<arg_key>b</arg_key><arg_value>c</arg_value></tool_call>",
+  ],
+  worstCases: { deep: () => `<tool_call>{"name": "a", "arguments": ${DEEP_JSON}}</tool_call>` },
+  check(text) {
+    const reply = { text, reasoning: "", calls: [] } as unknown as Reply;
+    takeTextCalls(reply);
+    assert.ok(text.startsWith(reply.text), "the words before the calls have changed");
   },
 };
 
@@ -219,6 +241,7 @@ const shellLines: Parser = {
   ],
   worstCases: {
     "open quotes": () => filled('"'),
+    "millions of flags": () => `sudo ${filled("-a ", 7_900_000)}`,
     "here-documents": () => filled("<<"),
     "different commands": () => numbered(60_000, (index) => `a${index};`),
   },
@@ -309,6 +332,7 @@ export const PARSERS: Record<string, Parser> = {
   "server-sent events": events,
   "lenient JSON": lenientJson,
   "tool arguments": toolArguments,
+  "calls written as text": callsInText,
   Markdown: markdown,
   highlighting,
   patches: patch,

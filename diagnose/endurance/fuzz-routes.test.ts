@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { SHIPPED_MODELS } from "../../src/config/models.ts";
 import { ROUTES } from "../../src/http/router.ts";
-import { SEED, test } from "../harness/test.ts";
+import { startModel } from "../harness/app.ts";
+import { SEED, test, until } from "../harness/test.ts";
 import { cases, mutatedJson, PATIENT, pick } from "./fuzz-inputs.ts";
 import { jsonOf, knownValues, oddValue, requestsFor, settingsLike } from "./fuzz-requests.ts";
 import { furnish, startFuzzed, type Attempt, type Fuzzed } from "./fuzz-server.ts";
@@ -71,6 +72,16 @@ test(
   },
   PATIENT,
 );
+
+test("the fuzzed server can reach no server but its model", async (t) => {
+  const { app } = await startFuzzed(t);
+  const other = await startModel(t);
+  const { status } = await app.call("POST", "/api/setup/models", { baseUrl: other.baseUrl });
+  assert.deepEqual([status, other.lookups], [502, []]);
+  await until(() =>
+    app.server.output.stderr.includes(`fenced off: ${new URL(other.baseUrl).host}`),
+  );
+});
 
 const CONFIG = {
   port: 1,

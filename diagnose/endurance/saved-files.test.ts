@@ -142,3 +142,10 @@ test("a settings file in an older encoding is used, with a warning that names th
   const { notices } = await app.ok("GET", "/api/launch");
   assert.match(notices.join(), /config\.json, line 3: a character cannot be read\. Save .* UTF-8/);
 });
+
+test("a tool's name in another case, or with other signs, is pointed out", async (t) => {
+  const tools = { disabled: ["Grep", "webfetch", "a_plugins_tool"] };
+  const app = await startApp(t, { config: { tools, permissions: { "run-command": "deny" } } });
+  const { notices } = await app.ok("GET", "/api/launch");
+  assert.deepEqual(notices.join().match(/(?<=did you mean ")\w+/g), ["grep", "run_command"]);
+});

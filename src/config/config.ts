@@ -2,6 +2,7 @@
 import { dirname, resolve } from "node:path";
 import { MAX_TIMER_MS } from "../platform/async.ts";
 import { packageFile } from "../platform/package.ts";
+import { TOOL_NAMES } from "../protocol/names.ts";
 import { contextModeSchema } from "../protocol/records.ts";
 import {
   array,
@@ -194,10 +195,28 @@ export const RESTART_KEYS: readonly string[] = [
   "snapshot",
 ];
 
+/** Any name may be a plugin's, so only one that differs from ours in case or signs is doubted. */
+function warnOfMistypedTools(
+  { tools, permissions }: Config,
+  warn: (message: string) => void,
+): void {
+  const lettersOf = (name: string): string => name.toLowerCase().replace(/[\s._-]/g, "");
+  for (const typed of [...tools.disabled, ...tools.eager, ...Object.keys(permissions.user)]) {
+    const letters = lettersOf(typed);
+    const meant = TOOL_NAMES.find((name) => lettersOf(name) === letters);
+    if (!meant || meant === typed) continue;
+    warn(`no built-in tool is named "${typed}"; did you mean "${meant}"?`);
+  }
+}
+
 export function configParser(
   locations: Locations,
   environment: Environment,
 ): (value: unknown, warn: (message: string) => void) => Config {
   const schema = describeConfig(locations, environment);
-  return (value, warn) => parse(schema, value, warnOfUnknownKeys(warn));
+  return (value, warn) => {
+    const config = parse(schema, value, warnOfUnknownKeys(warn));
+    warnOfMistypedTools(config, warn);
+    return config;
+  };
 }

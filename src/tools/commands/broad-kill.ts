@@ -3,7 +3,7 @@
 
 const QUOTED = /"[^"]*"|'[^']*'/g;
 const STATEMENT_END = /;(?!\s*do\b)|&&|\|\||\n/;
-const COMMAND_START = /[|&`(){};]|\b(?:sudo|xargs|do|then)\s+(?:-\S+\s+)*/;
+const COMMAND_START = /[|&`(){};]|\b(?:sudo|xargs|do|then)\s+(?:-\S+\s+){0,100}/;
 /** Alone, as a path's end, or as one choice of a pattern. With a script after it, it names one program. */
 const NODE = /^["']?(\S*[/,])?(node|nodejs|\[n\]ode|br0agent)(\.exe)?(,\S*)?["']?$/i;
 const KILLS_BY_NAME = ["pkill", "killall", "taskkill", "stop-process"];
