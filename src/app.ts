@@ -1,5 +1,4 @@
 // Drives sessions. The HTTP server and the command line are both thin layers over this.
-import { mkdirSync } from "node:fs";
 import { openAsk, type Answer } from "./agent/answers.ts";
 import type { ContextDesk } from "./agent/context-desk.ts";
 import { hasExtensions, type Seat } from "./agent/extensions.ts";
@@ -15,6 +14,7 @@ import { findProfile, type Profile } from "./config/models.ts";
 import type { Settings } from "./config/settings.ts";
 import { Workspaces } from "./config/workspaces.ts";
 import type { Extensions } from "./integrations/extensions.ts";
+import { makeFolder } from "./platform/atomic-file.ts";
 import { lazy, Mutex } from "./platform/async.ts";
 import type { SessionView } from "./protocol/api.ts";
 import type { Outcome } from "./protocol/changes.ts";
@@ -379,7 +379,7 @@ export class App {
     const named = readPlacement(request, homes);
     if (named) return named;
     const folder = this.settings.config().defaultProjectRoot;
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
     return this.place({ primary: folder });
   }
 }

@@ -106,6 +106,8 @@ test(
     // A call's arguments lie inside five levels of the archive's own.
     const ofDepth = (depth: number) => archive.replace('{"path":"."}', objectOfDepth(depth - 5));
     assertRefused(await post(ofDepth(1001)), 413, "too_large", /nested over 1,000 deep/);
+    app.sandbox.write({ "deep.json": ofDepth(1001) });
+    assert.match((await app.sandbox.run(["import", "deep.json"])).stderr, /nested over 1,000 deep/);
     assert.equal((await post(ofDepth(1000))).body.imported, 1);
     app.model.script.push({ text: "Done." });
     assert.equal((await app.chat("Go on", { sessionId: "copy", modelId: "m" })).reason, "normal");
@@ -147,7 +149,10 @@ test("a glob may have 1,000 characters and 1,000 choices", async (t) => {
   );
   const { app } = await startSession(t, { files: { a: "" } });
   assert.equal((await app.tool("find_files", { pattern: "*".repeat(1000) })).output, "a");
-  assertFailed(await app.tool("find_files", { pattern: "*".repeat(1001) }), /over 1000 characters/);
+  assertFailed(
+    await app.tool("find_files", { pattern: "*".repeat(1001) }),
+    /^The glob has over 1000 characters/,
+  );
 });
 
 test("a glob's shortcut through its stars finds all that trying every way does", () => {

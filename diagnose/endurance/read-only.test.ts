@@ -18,6 +18,9 @@ test(
     const changes = [
       write("c", "made"),
       edit("a", "new", "newer"),
+      write("new/c", "made"),
+      operate("mkdir", "new"),
+      operate("move", "a", { to: "new/c" }),
       operate("delete", "a"),
       operate("move", "a", { to: "c" }),
       use("apply_patch", { patch: "*** Begin Patch\n*** Delete File: b\n*** End Patch" }),

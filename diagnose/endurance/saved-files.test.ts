@@ -101,9 +101,7 @@ let cleanOutcome: string | undefined;
 async function assertAsClean(scope: Scope, save: Save, folderName?: string) {
   cleanOutcome ??= await outcome(scope, clean);
   for (const sign of SIGNS_OF_EACH_FILE) assert.ok(cleanOutcome.includes(sign), sign);
-  // Rules and the prompt file reach the model with the line endings that they were saved with.
-  const found = (await outcome(scope, save, folderName)).replaceAll("\\r\\n", "\\n");
-  assert.equal(found, cleanOutcome);
+  assert.equal(await outcome(scope, save, folderName), cleanOutcome);
 }
 
 for (const [way, save] of Object.entries(WAYS)) {

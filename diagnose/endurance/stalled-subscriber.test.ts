@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { request } from "node:http";
-import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { SseParser } from "../../src/platform/sse.ts";
 import { answerOf, ofType } from "../harness/client.ts";
-import { gate, POSIX_ONLY, ROOT, test, until } from "../harness/test.ts";
+import { heapOf, PROBED_SERVER } from "../harness/heap.ts";
+import { gate, POSIX_ONLY, test, until } from "../harness/test.ts";
 import { sessionOf, startSession } from "../harness/undo.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -15,14 +15,7 @@ const pieces = (megabytes: number) => Array((megabytes * MEGABYTE) / PIECE.lengt
 const HISTORY_MEGABYTES = 12;
 const REPLY_MEGABYTES = 4;
 const REPLY_COUNT = 14;
-const PROBE = join(ROOT, "diagnose", "endurance", "memory-probe.cjs");
 const WEB_SOCKET = { connection: "Upgrade", upgrade: "websocket", "sec-websocket-key": "a2V5" };
-
-async function bytesInUse({ child, output }) {
-  output.stdout = "";
-  child.kill("SIGUSR2");
-  return Number((await until(() => /bytes (\d+)\n/.exec(output.stdout)))[1]);
-}
 
 /** Notices are not sent to the model, so the long history does not slow the runs. */
 async function importLongSession(app, source) {
@@ -58,7 +51,7 @@ async function streamAndDrop(app) {
 test(
   "subscribers that stop reading hold up nobody, cost bounded memory, and can catch up",
   async (t) => {
-    const command = [process.execPath, "--expose-gc", "--require", PROBE, join(ROOT, "server.js")];
+    const command = PROBED_SERVER;
     const config = { agent: { titleTimeoutMs: 0, retryLimit: 1 } };
     const { app, session: source } = await startSession(t, { command, config });
     const session = await importLongSession(app, source);
@@ -70,11 +63,11 @@ test(
       await subscribeAndStall(t, app, lastSeq + 1),
       await subscribeAndStall(t, app, lastSeq + 1, WEB_SOCKET),
     ];
-    const bytesBefore = await bytesInUse(app.server);
+    const bytesBefore = await heapOf(app.server);
     for (let count = 0; count < REPLY_COUNT; count++) await streamAndDrop(app);
     const { seq, answer } = await session.turn("Last");
     assert.equal(answer, "Did: Last");
-    const grownMegabytes = ((await bytesInUse(app.server)) - bytesBefore) / MEGABYTE;
+    const grownMegabytes = ((await heapOf(app.server)) - bytesBefore) / MEGABYTE;
     t.note(`The server grew by ${grownMegabytes.toFixed(1)} MB.`);
     assert.ok(grownMegabytes < (REPLY_COUNT * REPLY_MEGABYTES) / 3, `${grownMegabytes} MB`);
 

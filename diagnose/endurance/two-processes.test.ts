@@ -86,3 +86,19 @@ test("an archive that both import at once arrives whole", async (t) => {
     assert.deepEqual(await sessionOf(app, id).prompts(), ["One", "Two"]);
   }
 });
+
+test("workspaces that both make at once are all kept", async (t) => {
+  const { app, urls } = await startTwo(t);
+  const made: string[] = [];
+  async function makeMany(url: string) {
+    for (let count = 0; count < 100; count++) {
+      const answer = await call(`${url}/api/workspaces`, "POST", { name: "One more" });
+      if (answer.status === 200) made.push(answer.body.id);
+      else assertRefused(answer, 409, "session_locked");
+    }
+  }
+  await Promise.all(urls.map(makeMany));
+  const { workspaces } = await app.ok("GET", "/api/workspaces");
+  assert.ok(made.length > 100);
+  assert.deepEqual(workspaces.map(({ id }) => id).sort(), made.sort());
+});

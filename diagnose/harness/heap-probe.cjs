@@ -1,5 +1,7 @@
 // Loaded into a server: at a signal it collects the garbage, and prints the bytes still in use.
 process.on("SIGUSR2", () => {
+  // The second pass frees the buffers that the first found dead.
+  globalThis.gc();
   globalThis.gc();
   const { heapUsed, external } = process.memoryUsage();
   console.error(`in use: ${heapUsed + external}`);

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { startPage, test } from "../harness/page.ts";
 import { initRepository } from "../harness/repository.ts";
 import { say, write } from "../model/replies.ts";
@@ -18,4 +19,7 @@ test("the transcript names a turn's commit, and the header follows the branch", 
   sandbox.git("switch", "-c", "fix/<b>cents");
   await page.locator("main header").getByTitle("fix/<b>cents").getByText("fix/<b>cents").waitFor();
   await user.screenshot("git");
+  sandbox.write({ ".git/HEAD": "ref: refs/heads/.invalid\n" });
+  await page.locator("main header").getByText("fix/<b>cents").waitFor({ state: "hidden" });
+  assert.doesNotMatch(await page.locator("main header").innerText(), /invalid/);
 });

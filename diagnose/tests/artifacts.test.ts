@@ -98,6 +98,8 @@ test("the tool saves, lists and reads versions, and the routes serve them", asyn
   assertRefused(await get("page?name=plan.md"), 415, "unsupported_media_type");
   assertRefused(await get("text?name=plan.md&version=9"), 404, "not_found");
 
+  const unsaid = `/api/sessions/${session.id}/artifacts?name=plan.md&version=`;
+  assertRefused(await app.call("DELETE", unsaid), 400, "bad_request", /version/);
   await remove(app, session, "name=plan.md&version=2");
   assert.equal(holds(storeOf(sandbox), "three"), false);
   const again = await app.tool("artifact", save("plan.md", "four").args, { sessionId: session.id });

@@ -133,13 +133,15 @@ test("a review gives way to a prompt on a model with one slot, and is made after
     { profile: { maxConcurrent: 1 } },
   );
   const { script, requests } = app.model;
-  script.push(say("Noted."), silence, say("Second answer."), lessons([FACT]));
+  script.push(say("Noted."), silence, say("Second answer."), silence, lessons([FACT]));
   await app.chat(TEACHING, { sessionId: session.id });
   await until(() => requests.length === 2);
   assert.equal((await app.chat("Hi")).answer, "Second answer.");
   await requests[1].closed;
+  await until(() => requests.length === 4);
+  await app.ok("POST", "/api/compress", { sessionId: session.id });
   await notice("proposals");
-  assert.equal(requests[3].text, requests[1].text);
+  assert.deepEqual([requests[3].text, requests.length], [requests[1].text, 5]);
 });
 
 test("when every model fails, the user is told, and the session goes on", async (t) => {

@@ -113,9 +113,9 @@ export class Runner {
     const desk = await this.desk();
     const { outcome } = await this.whileIdle(async () => {
       this.isCompressing = true;
-      const compression = this.cancellably((signal) => desk.compress(signal)).finally(
-        () => (this.isCompressing = false),
-      );
+      const compression = this.services.reviews
+        .around(undefined, () => this.cancellably((signal) => desk.compress(signal)))
+        .finally(() => (this.isCompressing = false));
       this.working = this.work(undefined, compression);
       return { outcome: compression };
     });

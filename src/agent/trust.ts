@@ -1,5 +1,8 @@
-// A run's view of whether its folder is trusted. It says once in the transcript what is held back.
+// Deciding a folder's trust, and a run's view of it. A run says once in the transcript what is held back.
+import type { Settings } from "../config/settings.ts";
+import type { JsonObject } from "../protocol/schema.ts";
 import { heldBack } from "../protocol/trust.ts";
+import { changeShared } from "../sessions/lock.ts";
 import type { ToolContext } from "../tools/tool.ts";
 import type { SessionContext } from "./services.ts";
 
@@ -32,4 +35,14 @@ export function trustOf(context: SessionContext): ToolContext["trust"] {
       tellOfRestrictions(context);
     },
   };
+}
+
+/** `shown` is the config that the user was looking at. */
+export function decideTrust(
+  { locations, projects }: Settings,
+  folder: string,
+  isTrusted: boolean,
+  shown?: JsonObject,
+): Promise<void> {
+  return changeShared(locations.homes.data, () => projects.decide(folder, isTrusted, shown));
 }

@@ -2,9 +2,8 @@
 import { readFileSync, statSync } from "node:fs";
 import type { App } from "../app.ts";
 import { WholeSessions } from "../whole-sessions.ts";
-import { readableText } from "../platform/text-encoding.ts";
+import { parseJsonBytes } from "../platform/json-bytes.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
-import { tryParseJson } from "../protocol/schema.ts";
 import { plural } from "../protocol/text.ts";
 import { MAX_ARCHIVE_BYTES } from "../sessions/export.ts";
 import type { Arguments } from "./arguments.ts";
@@ -26,7 +25,7 @@ function readArchive(file: string): unknown {
     throw new AppError("bad_archive", `${file} is a folder, not an archive.`);
   }
   if (stats.size > MAX_ARCHIVE_BYTES) throw new AppError("too_large", `${file} is over 256 MB.`);
-  return tryParseJson(readableText(readFileSync(file)));
+  return parseJsonBytes(readFileSync(file), file);
 }
 
 async function settleFolders(app: App, id: string, isConfirmed: boolean): Promise<void> {

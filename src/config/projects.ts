@@ -58,6 +58,7 @@ export class Projects {
   trustsAll = false;
   readonly decisions: TrustFile;
   private readonly files = new Map<string, UserFile<ProjectConfig>>();
+  private readonly justFound = new Map<string, Found>();
   private readonly wanted = new Map<string, Set<string>>();
 
   constructor(
@@ -115,7 +116,15 @@ export class Projects {
     }
   }
 
+  /** A round asks several times, so an answer holds until the event loop moves on. */
   private find(folder: string): Found {
+    if (this.justFound.size === 0) process.nextTick(() => this.justFound.clear());
+    const found = this.justFound.get(folder) ?? this.findAfresh(folder);
+    this.justFound.set(folder, found);
+    return found;
+  }
+
+  private findAfresh(folder: string): Found {
     const [own, shared] = [
       this.findFile(folder, PROJECT_CONFIG),
       this.findFile(folder, PROJECT_SERVERS),

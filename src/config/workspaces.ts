@@ -1,7 +1,12 @@
 // Named groups of folders. A session copies its workspace's folders, and is not tied to it after.
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { makePrivateFolder, randomName, replacePrivateFile } from "../platform/atomic-file.ts";
+import {
+  makeFolder,
+  makePrivateFolder,
+  randomName,
+  replacePrivateFile,
+} from "../platform/atomic-file.ts";
 import { parseJsonc } from "../protocol/jsonc.ts";
 import { resolveLinks, unlessMissing } from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
@@ -49,7 +54,7 @@ export class Workspaces {
 
   create(name: string): Workspace {
     const others = this.list();
-    mkdirSync(this.config.defaultFolder, { recursive: true });
+    makeFolder(this.config.defaultFolder);
     const primary = resolveLinks(this.config.defaultFolder);
     const workspace = { id: randomName(), name: tidy(name), folders: [primary], primary };
     this.save([...others, workspace]);

@@ -69,7 +69,7 @@ function describePlace(situation: Situation): string {
 
 function readWorkingMethod(file: string): string {
   try {
-    return readableText(readFileSync(file)).trim();
+    return readableText(readFileSync(file)).replace(/\r\n?/g, "\n").trim();
   } catch (error) {
     const { message } = toAppError(error);
     throw new AppError("bad_config", `${message} Correct agent.systemPromptPath in config.json.`);

@@ -68,7 +68,8 @@ function readStart(file: string): string {
   const descriptor = openSync(file, "r");
   try {
     const bytes = Buffer.allocUnsafe(MAX_RULES_BYTES);
-    return readableText(bytes.subarray(0, readSync(descriptor, bytes))).trim();
+    const text = readableText(bytes.subarray(0, readSync(descriptor, bytes)));
+    return text.replace(/\r\n?/g, "\n").trim();
   } finally {
     closeSync(descriptor);
   }

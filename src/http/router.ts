@@ -84,7 +84,8 @@ async function serveApi(
   if (incoming.method === "OPTIONS") return guards.answerPreflight(response);
   guards.checkToken(incoming, local.token);
   const { route, ...parts } = findRoute(incoming.method ?? "", url.pathname);
-  const given = [...url.searchParams].filter(([, value]) => value !== "");
+  // An empty value counts as none, except where leaving one out would delete more.
+  const given = [...url.searchParams].filter(([, value]) => value || route.method === "DELETE");
   const hasJson = incoming.method !== "GET" && !route.hasRawBody;
   const body = hasJson ? await readJsonBody(incoming, route.maxBodyBytes) : undefined;
   const input =

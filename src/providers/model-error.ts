@@ -244,6 +244,7 @@ export function networkError(error: unknown, profile: Profile, hadAnswer: boolea
     return new ModelError("wrong_address", "it does not speak HTTPS, so try http://");
   }
   if (code === "ERR_INVALID_HTTP_TOKEN") return new ModelError("bad_request", messageOf(error));
+  if (code === "too_large") return new ModelError("broken_stream", messageOf(error));
   if (hadAnswer) return new ModelError("broken_stream", "the connection closed");
   const detail = code === "ECONNREFUSED" ? "connection refused" : code || messageOf(error);
   return new ModelError("backend_unreachable", detail, { canRetry: code !== "ENOTFOUND" });

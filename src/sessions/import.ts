@@ -244,10 +244,13 @@ class Importer {
       throw new AppError("session_busy", `Session ${session.id} is running; stop it, then import.`);
     }
     const { mode, modelKey } = compared;
-    session.appendRecords(records);
-    session.closeUnfinished();
     // An archive does not choose what the next prompt here may do, or where it is sent.
-    session.append({ type: "settings", mode, modelKey });
+    // That is said in the same write, against a crash, and again after what closing may bring.
+    const ours = { type: "settings", mode, modelKey } as const;
+    const seq = (records.at(-1)?.seq ?? compared.lastSeq) + 1;
+    session.appendRecords([...records, { seq, at: Date.now(), ...ours }]);
+    session.closeUnfinished();
+    session.append(ours);
     await session.sync();
   }
 

@@ -4,7 +4,12 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sleep } from "../platform/async.ts";
-import { PRIVATE_FILE, randomName, removeAbandoned } from "../platform/atomic-file.ts";
+import {
+  makePrivateFolder,
+  PRIVATE_FILE,
+  randomName,
+  removeAbandoned,
+} from "../platform/atomic-file.ts";
 import { isAlive, ownIdentity, pidOf } from "../platform/process-identity.ts";
 import { AppError } from "../protocol/errors.ts";
 
@@ -51,7 +56,7 @@ async function findRival(folder: string, ownName: string): Promise<string | unde
 }
 
 /** Resolves with the function that gives the lock back. */
-export async function takeLock(folder: string): Promise<() => void> {
+export async function takeLock(folder: string, what = "This session"): Promise<() => void> {
   const name = `lock.${ownIdentity()}.${randomName()}`;
   const release = (): void => giveBack(folder, name);
   removeAbandoned(folder);
@@ -63,12 +68,27 @@ export async function takeLock(folder: string): Promise<() => void> {
     });
     if (rival === undefined) return release;
     release();
-    if (attempt === ATTEMPTS) throw lockedError(pidOf(rival));
+    if (attempt === ATTEMPTS) throw lockedError(what, pidOf(rival));
     await sleep(Math.random() * MAX_PAUSE_MS);
   }
 }
 
-function lockedError(pid: number): AppError {
-  const problem = `This session is in use by another br0agent process (pid ${pid})`;
+/** For reading, changing and saving a file that every process on the data folder may change. */
+export async function changeShared<Result>(
+  dataFolder: string,
+  change: () => Result,
+): Promise<Result> {
+  const folder = join(dataFolder, "run");
+  makePrivateFolder(folder);
+  const release = await takeLock(folder, "The data folder");
+  try {
+    return change();
+  } finally {
+    release();
+  }
+}
+
+function lockedError(what: string, pid: number): AppError {
+  const problem = `${what} is in use by another br0agent process (pid ${pid})`;
   return new AppError("session_locked", `${problem}; wait for it to finish, or stop it there.`);
 }

@@ -139,8 +139,12 @@ export class SessionStore {
 
   private async describe(id: string): Promise<SessionView | undefined> {
     const log = this.statLog(id);
-    if (!log) return undefined;
     const folder = join(this.folder, id);
+    if (!log) {
+      // A fork or an import that was killed leaves part of a transcript.
+      disk.removeAbandoned(folder);
+      return undefined;
+    }
     const meta = this.opened.find(id) ? undefined : readMeta(folder, id, log);
     const canTrustMeta = meta && (meta.isCurrent || isLocked(folder));
     return canTrustMeta ? viewOf(meta.state, () => isLocked(folder)) : (await this.open(id)).view();

@@ -42,6 +42,8 @@ function gitFolderOf(folder: string): string {
 export function branchOf(folder: string): string | undefined {
   const root = repositoryRoot(folder);
   const head = root && read(join(gitFolderOf(root), "HEAD"));
+  // A repository that keeps its refs in a table has this in HEAD, whatever its branch.
+  if (head === "ref: refs/heads/.invalid") return undefined;
   return /^ref: refs\/heads\/(.*)/.exec(head ?? "")?.[1] ?? head?.slice(0, 8);
 }
 

@@ -1,5 +1,6 @@
-import { mkdirSync, promises as fs, type Stats } from "node:fs";
+import { promises as fs, type Stats } from "node:fs";
 import { dirname } from "node:path";
+import { makeFolder } from "../platform/atomic-file.ts";
 import { isDirectory, isInside, lstatIfPresent } from "../platform/paths.ts";
 import { systemCode } from "../protocol/errors.ts";
 import { DIR_OPS, TOOL, type DirectoryOperation } from "../protocol/names.ts";
@@ -40,10 +41,10 @@ const create: Operation = async ({ path, content = "" }, files) => {
   return `Created ${files.display(file)}.`;
 };
 
-const makeFolder: Operation = async ({ path }, files) => {
+const addFolder: Operation = async ({ path }, files) => {
   const folder = files.forWriting(path);
   if (isDirectory(folder)) return `The folder ${files.display(folder)} already exists.`;
-  const make = (): Promise<unknown> => fs.mkdir(folder, { recursive: true });
+  const make = async (): Promise<void> => makeFolder(folder);
   await files.inTurn(() => files.capture([folder], "keeps content", make));
   return `Created the folder ${files.display(folder)}.`;
 };
@@ -61,7 +62,7 @@ const remove: Operation = ({ path, recursive }, files) =>
   });
 
 async function moveEntry(source: string, target: string): Promise<void> {
-  mkdirSync(dirname(target), { recursive: true });
+  makeFolder(dirname(target));
   try {
     await fs.rename(source, target);
   } catch (error) {
@@ -92,7 +93,7 @@ const move: Operation = ({ op, path, to }, files) =>
 
 const OPERATIONS: Record<DirectoryOperation, Operation> = {
   create,
-  mkdir: makeFolder,
+  mkdir: addFolder,
   delete: remove,
   move,
   rename: move,

@@ -1,3 +1,4 @@
+import { decideTrust } from "../../agent/trust.ts";
 import { realFolder } from "../../config/folders.ts";
 import { anyObject, boolean, nonBlank, object, optional } from "../../protocol/schema.ts";
 import { route } from "../route.ts";
@@ -14,9 +15,9 @@ export const trustRoutes = [
     method: "POST",
     path: "/api/trust",
     input: object({ folder: nonBlank(), isTrusted: boolean(), config: optional(anyObject) }),
-    handle({ input }, { app: { settings } }) {
+    async handle({ input }, { app: { settings } }) {
       const folder = realFolder(input.folder, settings.locations.homes);
-      settings.projects.decide(folder, input.isTrusted, input.config);
+      await decideTrust(settings, folder, input.isTrusted, input.config);
       return settings.projects.view(folder);
     },
   }),

@@ -1,17 +1,23 @@
 import { realFolder, realPath } from "../../config/folders.ts";
 import { listFolders } from "../../platform/folder-browser.ts";
 import { nonBlank, object, withDefault } from "../../protocol/schema.ts";
-import { route } from "../route.ts";
+import { changeShared } from "../../sessions/lock.ts";
+import { route, type Route } from "../route.ts";
 
 const named = object({ name: nonBlank() });
 const located = object({ path: nonBlank() });
 
-export const workspaceRoutes = [
-  route({
-    method: "GET",
-    path: "/api/workspaces",
-    handle: (_request, { app }) => ({ workspaces: app.workspaces.list() }),
-  }),
+function oneAtATime(changing: Route): Route {
+  return {
+    ...changing,
+    handle: (request, context) =>
+      changeShared(context.app.settings.locations.homes.data, () =>
+        changing.handle(request, context),
+      ),
+  };
+}
+
+const changingRoutes = [
   route({
     method: "POST",
     path: "/api/workspaces",
@@ -53,6 +59,15 @@ export const workspaceRoutes = [
     handle: ({ id, input }, { app: { workspaces, settings } }) =>
       workspaces.setPrimary(id, realFolder(input.path, settings.locations.homes)),
   }),
+];
+
+export const workspaceRoutes = [
+  route({
+    method: "GET",
+    path: "/api/workspaces",
+    handle: (_request, { app }) => ({ workspaces: app.workspaces.list() }),
+  }),
+  ...changingRoutes.map(oneAtATime),
   route({
     method: "GET",
     path: "/api/folders",

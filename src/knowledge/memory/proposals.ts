@@ -1,7 +1,7 @@
 // What the learning review has proposed. None of it reaches a model until the user accepts it.
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { randomName, replaceFile } from "../../platform/atomic-file.ts";
+import { makeFolder, randomName, replaceFile } from "../../platform/atomic-file.ts";
 import { sha256 } from "../../platform/hash.ts";
 import * as paths from "../../platform/paths.ts";
 import { decodeText, encodeText, readableText } from "../../platform/text-encoding.ts";
@@ -125,7 +125,7 @@ export class Proposals {
     const copy = join("replaced", `${name.replace(/[^\w-]/g, "_")}-${Date.now()}.md`);
     const oldBytes = before === undefined ? Buffer.alloc(0) : readFileSync(file);
     if (before !== undefined) this.facts.folder.write(copy, oldBytes);
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     await replaceFile(
       file,
       savedLike(oldBytes, text),

@@ -1,8 +1,8 @@
 // The file tools' only door to the disk. It decides where they may go, and how a change is made.
-import { accessSync, constants, mkdirSync, type Stats } from "node:fs";
+import { accessSync, constants, type Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { readBytes, replaceFile } from "../../platform/atomic-file.ts";
+import { makeFolder, readBytes, replaceFile } from "../../platform/atomic-file.ts";
 import * as paths from "../../platform/paths.ts";
 import type { EditDetails } from "../../protocol/changes.ts";
 import { formatBytes } from "../../protocol/text.ts";
@@ -242,7 +242,7 @@ export class ProjectFiles {
 
   /** This and `overwrite` are for use inside `capture` alone. */
   async create(file: string, bytes: Buffer): Promise<void> {
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     await replaceFile(file, bytes, undefined, () => this.requireUntouched(file, undefined));
   }
 

@@ -1,7 +1,7 @@
 // Changes several files, and takes back what it has done if any change fails.
-import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, type Stats } from "node:fs";
+import { renameSync, rmdirSync, rmSync, statSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
-import { temporaryBeside } from "../../platform/atomic-file.ts";
+import { makeFolder, temporaryBeside } from "../../platform/atomic-file.ts";
 import { isDirectory, isInside } from "../../platform/paths.ts";
 import { toAppError } from "../../protocol/errors.ts";
 import { firstMissing, type ProjectFiles } from "../files/project-files.ts";
@@ -71,7 +71,7 @@ export class Transaction {
         if (isDirectory(folder)) rmdirSync(folder);
       }
     });
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
   }
 
   /** Gives whether all of it went back. One step that fails does not keep the others from it. */

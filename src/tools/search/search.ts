@@ -1,4 +1,5 @@
 // Runs a search in a worker, so that a huge tree or a runaway pattern can be ended at any moment.
+import { expandBraces } from "../../platform/glob.ts";
 import { findProgram, isDirectory, outermost, repositoryRoot } from "../../platform/paths.ts";
 import { askWorker } from "../../platform/worker.ts";
 import { fileListSchema, type FileList } from "../../protocol/api.ts";
@@ -23,6 +24,8 @@ export async function search(
   path: string | undefined,
   { files, signal }: ToolContext,
 ): Promise<ToolOutput> {
+  // A refusal that is thrown in the worker would arrive as a fault of ours.
+  expandBraces(wanted.glob ?? "");
   const starts = startsFor(path, files);
   const query: Query = { ...wanted, primary: files.primary, starts, ripgrep: findProgram("rg") };
   return { text: String(await ask(query, signal)) };

@@ -1,4 +1,5 @@
 // /trust: shows what trusting the folder would let in, and takes the decision.
+import { decideTrust } from "../../../agent/trust.ts";
 import { SLASH_COMMANDS } from "../../../protocol/commands.ts";
 import { spelledOut } from "../../../protocol/text.ts";
 import { PROJECT_CONFIG, type TrustView } from "../../../protocol/trust.ts";
@@ -37,7 +38,7 @@ export const trust: Command = {
     const view = projects.view(chat.folder);
     showTrust(terminal, view);
     await confirm(context, view.isTrusted ? "Stop trusting it?" : "Trust it?");
-    projects.decide(view.folder, !view.isTrusted, view.config);
+    await decideTrust(app.settings, view.folder, !view.isTrusted, view.config);
     terminal.print(`The folder is now ${view.isTrusted ? "restricted" : "trusted"}.`);
   },
 };

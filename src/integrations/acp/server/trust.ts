@@ -1,4 +1,5 @@
 // /trust. It is never asked unprompted, since an editor may be set to approve whatever is asked.
+import { decideTrust } from "../../../agent/trust.ts";
 import { randomName } from "../../../platform/atomic-file.ts";
 import { PROJECT_CONFIG, type TrustView } from "../../../protocol/trust.ts";
 import { textContent } from "./diffs.ts";
@@ -23,7 +24,8 @@ function describe({ config, programs }: TrustView): string {
 }
 
 export async function reviewTrust({ host, view, signal }: Turn): Promise<string> {
-  const { projects } = host.app.services.settings;
+  const { settings } = host.app.services;
+  const { projects } = settings;
   const shown = projects.view(view.session.state.primary);
   if (projects.trustsAll) return "br0agent was started with --trust, so every folder is trusted.";
   const toolCallId = `trust_${randomName()}`;
@@ -33,7 +35,7 @@ export async function reviewTrust({ host, view, signal }: Turn): Promise<string>
   try {
     const choice = await requestPermission(view, row, OPTIONS, signal);
     if (choice === undefined) return "Nothing was changed.";
-    projects.decide(shown.folder, choice === "trust", shown.config);
+    await decideTrust(settings, shown.folder, choice === "trust", shown.config);
     status = "completed";
     return `${shown.folder} is ${choice === "trust" ? "trusted" : "restricted"}.`;
   } finally {
