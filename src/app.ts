@@ -4,8 +4,11 @@ import type { ContextDesk } from "./agent/context-desk.ts";
 import { hasExtensions, type Seat } from "./agent/extensions.ts";
 import { choosePrefix } from "./agent/prefix.ts";
 import { requireFolder } from "./agent/run-steps.ts";
-import { Runner } from "./agent/runner.ts";
+import type { Runner } from "./agent/runner.ts";
+import { Runners } from "./agent/runners.ts";
 import type { Services } from "./agent/services.ts";
+import { requireChat, settingsEntry } from "./agent/session-change.ts";
+import type { Choices, SessionChange } from "./agent/session-change.ts";
 import { skillCommands } from "./agent/skills.ts";
 import type { Choice, GoingBack } from "./agent/undo/going-back.ts";
 import type { FileHistory } from "./agent/undo/history.ts";
@@ -29,13 +32,7 @@ import { isInTeam } from "./sessions/state.ts";
 import type { SessionStore } from "./sessions/store.ts";
 import type { Timeline } from "./sessions/timeline.ts";
 import type { SnapshotStore } from "./snapshots/store.ts";
-import { createServices, watchedServices, type AppOptions } from "./wiring.ts";
-import {
-  requireChat,
-  settingsEntry,
-  type Choices,
-  type SessionChange,
-} from "./agent/session-change.ts";
+import { createServices, type AppOptions } from "./wiring.ts";
 
 export interface ChatRequest extends Choices, Placement {
   sessionId?: string;
@@ -61,15 +58,8 @@ export class App {
   readonly workspaces: Workspaces;
   readonly snapshots: SnapshotStore;
   readonly services: Services;
-  private readonly runners = new WeakMap<Session, Runner>();
+  readonly runners: Runners;
   private readonly recoveries = new Mutex();
-  private isClosing = false;
-  private readonly teams = lazy(async () => {
-    const { Teams } = await import("./agent/team/teams.ts");
-    const runnerOf = (session: Session): Runner =>
-      this.runners.get(session) ?? this.runnerOf(session);
-    return new Teams({ services: this.services, runnerOf, isClosing: () => this.isClosing });
-  });
 
   readonly extensions = lazy(async (): Promise<Extensions> => {
     const { Extensions } = await import("./integrations/extensions.ts");
@@ -79,15 +69,13 @@ export class App {
   private constructor(options: AppOptions) {
     this.services = createServices(options, {
       extensions: this.extensions,
-      teamOf: async (session) => (await this.teams()).of(session),
+      teamOf: (session) => this.runners.teamOf(session),
     });
-    ({
-      settings: this.settings,
-      sessions: this.sessions,
-      snapshots: this.snapshots,
-    } = this.services);
+    this.settings = this.services.settings;
+    this.sessions = this.services.sessions;
+    this.snapshots = this.services.snapshots;
     this.workspaces = new Workspaces(this.settings.configAtStart.workspace);
-    this.sessions.opened.isBusy = (session) => this.isBusy(session);
+    this.runners = new Runners(this.services);
   }
 
   static async open(options: AppOptions): Promise<App> {
@@ -120,13 +108,7 @@ export class App {
         rewind = await back.rewind(edit.promptSeq, edit);
       });
     await this.recoverSnapshots();
-    const { state } = session;
-    const oldLevel = state.approvalLevel ?? "none";
-    const { thinking = state.thinking } = request;
-    const approvalLevel = (state.charter ? undefined : request.approvalLevel) ?? oldLevel;
-    if (thinking !== state.thinking || approvalLevel !== oldLevel) {
-      await this.update(session.id, { thinking, ...(state.charter ? {} : { approvalLevel }) });
-    }
+    await this.takeChoices(session, request);
     const prompt = {
       text: message,
       mode,
@@ -134,7 +116,7 @@ export class App {
       isCommand: request.isCommand || undefined,
       steer: request.steer,
     };
-    const seq = await this.drive(session, (runner) => runner.prompt(prompt, goBack));
+    const seq = await this.runners.drive(session, (runner) => runner.prompt(prompt, goBack));
     return { sessionId: session.id, seq, modelId: profile["model-id"], modelKey, rewind };
   }
 
@@ -143,7 +125,7 @@ export class App {
     const profile = this.profileOf(session);
     requireFolder(session.state.primary);
     await this.recoverSnapshots();
-    const seq = await this.drive(session, (runner) => runner.resume());
+    const seq = await this.runners.drive(session, (runner) => runner.resume());
     return { sessionId, seq, modelId: profile["model-id"], modelKey: profile.modelKey };
   }
 
@@ -154,13 +136,12 @@ export class App {
     const { lastResults } = await import("./agent/team/regenerate.ts");
     const session = await this.sessions.open(sessionId);
     requireChat(session, "Going back");
+    // A model that has gone must be refused before anything goes back.
     this.profileOf(session);
     await this.recoverSnapshots();
-    const runner = this.runnerOf(session);
-    const { seq: promptSeq, ...prompt } = await lastResults(
-      session,
-      (await runner.projections()).timeline,
-    );
+    const runner = this.runners.of(session);
+    const projections = await runner.projections();
+    const { seq: promptSeq, ...prompt } = await lastResults(session, projections.timeline);
     let rewind: Outcome | undefined;
     const seq = await runner.prompt(prompt, async (timeline) => {
       rewind = await (await this.goingBack(session, timeline)).rewind(promptSeq, choice);
@@ -180,9 +161,9 @@ export class App {
     }
     requireFolder(primary);
     await this.recoverSnapshots();
-    const { conversation } = await this.runnerOf(session).projections();
+    const { conversation } = await this.runners.of(session).projections();
     this.services.telemetry.recall(session, conversation.openCalls);
-    if (!charter) return this.runnerOf(session).answer(answer);
+    if (!charter) return this.runners.of(session).answer(answer);
     if (!asker) openAsk({ session }, answer.askId);
     await (await this.services.teamOf(session)).answer(session.id, answer);
   }
@@ -194,7 +175,7 @@ export class App {
     // Asking for the lock gives the error that names the process which has it.
     if (isAnothersRun) await session.write(() => {});
     if (isInTeam(session.state)) return (await this.services.teamOf(session)).stop(session.id);
-    const runner = session.state.run?.ask ? this.runnerOf(session) : this.runners.get(session);
+    const runner = session.state.run?.ask ? this.runners.of(session) : this.runners.find(session);
     return (await runner?.cancel()) ?? false;
   }
 
@@ -202,14 +183,14 @@ export class App {
     const session = await this.sessions.open(sessionId);
     const entry = settingsEntry(session, change, this.settings);
     const store = async (): Promise<number> => session.append(entry);
-    await (entry.folders ? this.runnerOf(session).whileIdle(store) : session.write(store));
+    await (entry.folders ? this.runners.of(session).whileIdle(store) : session.write(store));
     return session.view();
   }
 
   async remove(session: Session): Promise<void> {
     requireChat(session, "Deleting");
     if (session.state.agents.some(isLive)) await this.cancel(session.id);
-    await this.stop(session);
+    await this.runners.stop(session);
     await this.removeAgents(session.state.agents);
     await this.sessions.remove(session);
     await this.services.telemetry.forget(session.id);
@@ -221,7 +202,7 @@ export class App {
   async removeAgents(agents: readonly { id: string }[]): Promise<void> {
     for (const { id } of agents.filter((agent) => this.sessions.has(agent.id))) {
       const child = await this.sessions.open(id);
-      await this.stop(child);
+      await this.runners.stop(child);
       await this.sessions.remove(child);
       await this.services.telemetry.forget(id);
     }
@@ -232,7 +213,7 @@ export class App {
     const { charter } = (await this.sessions.open(sessionId)).state;
     const session = await this.sessions.open(charter?.chatId ?? sessionId);
     await this.recoverSnapshots();
-    const { timeline } = await this.runnerOf(session).projections();
+    const { timeline } = await this.runners.of(session).projections();
     return this.historyOf(session, timeline);
   }
 
@@ -243,13 +224,13 @@ export class App {
     const session = await this.sessions.open(sessionId);
     requireChat(session, "Going back");
     await this.recoverSnapshots();
-    return this.runnerOf(session).whileIdle(async (timeline) =>
-      how(await this.goingBack(session, timeline)),
-    );
+    return this.runners
+      .of(session)
+      .whileIdle(async (timeline) => how(await this.goingBack(session, timeline)));
   }
 
   async runner(sessionId: string): Promise<Runner> {
-    return this.runnerOf(await this.sessions.open(sessionId));
+    return this.runners.of(await this.sessions.open(sessionId));
   }
 
   async contextDesk(sessionId: string): Promise<ContextDesk> {
@@ -265,7 +246,7 @@ export class App {
       this.settings.defaultProfile();
     const window = windowOf(profile, session?.state.learnedWindow);
     const frozen = session
-      ? (await this.runnerOf(session).projections()).conversation.prefixes
+      ? (await this.runners.of(session).projections()).conversation.prefixes
       : new Map<Mode, never>();
     return choosePrefix({ ...(session?.state ?? fresh), window }, this.settings, frozen).prefix;
   }
@@ -290,20 +271,15 @@ export class App {
     if (this.extensions.isLoaded) await (await this.extensions()).servers.release(sessionId);
   }
 
-  async whenIdle(): Promise<void> {
-    // A sub-agent's end may start a run of its parent.
-    const runners = (): Runner[] =>
-      this.sessions.opened.all().flatMap((session) => this.runners.get(session) ?? []);
-    do await Promise.all(runners().map((runner) => runner.idle()));
-    while (runners().some((runner) => runner.isWorking));
+  whenIdle(): Promise<void> {
+    return this.runners.whenIdle();
   }
 
   /** Stops every run, and everything that a command has left behind. */
   async close({ isAlone = true } = {}): Promise<void> {
-    this.isClosing = true;
+    const sessions = this.runners.close();
     this.services.reviews.close();
-    const sessions = this.sessions.opened.all().filter((session) => this.runners.has(session));
-    const stopped = Promise.all(sessions.map((session) => this.stop(session)));
+    const stopped = Promise.all(sessions.map((session) => this.runners.stop(session)));
     if (this.extensions.isLoaded) await (await this.extensions()).servers.close();
     const owners = isAlone ? [undefined] : sessions.map(({ id }) => id);
     await Promise.all([stopped, ...owners.map(endCommands)]).finally(() =>
@@ -311,48 +287,17 @@ export class App {
     );
   }
 
-  /** A sub-agent's runs are started through its team. */
-  private async drive<Result>(
-    session: Session,
-    action: (runner: Runner) => Promise<Result>,
-  ): Promise<Result> {
-    const team = isInTeam(session.state) ? await this.services.teamOf(session) : undefined;
-    await team?.whenStopped();
-    return team && session.state.charter
-      ? team.engage(session.id, action)
-      : action(this.runnerOf(session));
-  }
-
-  private async stop(session: Session): Promise<void> {
-    const runner = this.runners.get(session);
-    await runner?.halt();
-    await runner?.idle();
-  }
-
-  /** Jobs and a team's limits are in memory only. */
-  private isBusy(session: Session): boolean {
-    const runner = this.runners.get(session);
-    const chat = runner?.post?.chat.session ?? session;
-    return (
-      runner !== undefined && (runner.jobs.running.length > 0 || chat.state.agents.some(isLive))
-    );
+  /** Stores those that a prompt does not carry. A sub-agent's approvals are its chat's. */
+  private async takeChoices({ id, state }: Session, choices: Choices): Promise<void> {
+    const { thinking = state.thinking } = choices;
+    const oldLevel = state.approvalLevel ?? "none";
+    const approvalLevel = state.charter ? undefined : (choices.approvalLevel ?? oldLevel);
+    const isSame = thinking === state.thinking && (approvalLevel ?? oldLevel) === oldLevel;
+    if (!isSame) await this.update(id, { thinking, approvalLevel });
   }
 
   private profileOf(session: Session): Profile {
     return this.settings.rememberedProfile(session.state.modelKey);
-  }
-
-  runnerOf(session: Session): Runner {
-    if (this.isClosing) {
-      throw new AppError("shutting_down", "br0agent is stopping; start it again.");
-    }
-    this.sessions.opened.use(session);
-    const known = this.runners.get(session);
-    if (known) return known;
-    const runner = new Runner(watchedServices(this.services, session), session);
-    this.runners.set(session, runner);
-    session.removed.addEventListener("abort", () => this.runners.delete(session));
-    return runner;
   }
 
   private async historyOf(session: Session, timeline: Timeline): Promise<FileHistory> {

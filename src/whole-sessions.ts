@@ -24,7 +24,7 @@ export class WholeSessions {
         "This sub-agent's conversation begins in its parent's. Fork that.",
       );
     }
-    const { timeline } = await this.app.runnerOf(parent).projections();
+    const { timeline } = await this.app.runners.of(parent).projections();
     const cut = timeline.visibleTurns().find(({ promptSeq }) => promptSeq >= atSeq);
     const fork = await forkWithArtifacts(this.app, parent, cut);
     snapshots.manifests.copy(parent.id, fork.id, fork.state.turnCount);
@@ -34,7 +34,7 @@ export class WholeSessions {
   async prune(sessionId: string, isConfirmed: boolean): Promise<Savings & { pruned: boolean }> {
     const { sessions } = this.app;
     const session = await sessions.open(sessionId);
-    const runner = this.app.runnerOf(session);
+    const runner = this.app.runners.of(session);
     const { conversation } = await runner.projections();
     const unseen = (): Set<number> => conversation.view.unseenIds();
     const savings = isConfirmed

@@ -11,7 +11,6 @@ import type { Extensions } from "./integrations/extensions.ts";
 import { lazy, type Lazy } from "./platform/async.ts";
 import { WriteJournal } from "./platform/write-journal.ts";
 import { ModelClient } from "./providers/client.ts";
-import type { Session } from "./sessions/session.ts";
 import { SessionStore } from "./sessions/store.ts";
 import { SnapshotStore } from "./snapshots/store.ts";
 import { Telemetry } from "./telemetry/telemetry.ts";
@@ -35,12 +34,6 @@ function createTelemetry(settings: Settings): Telemetry {
     const withoutKeys = redactOutput(text, settings.credentials.secrets());
     return withoutPersonalData(withoutKeys, settings.config(folder).personalData);
   });
-}
-
-/** For one session's runner. A request may carry a parent's id, so only its client can say whose it is. */
-export function watchedServices(services: Services, session: Session): Services {
-  const observer = services.telemetry.watch(session);
-  return observer ? { ...services, client: services.client.observedBy(observer) } : services;
 }
 
 export function createServices(options: AppOptions, { extensions, teamOf }: LateParts): Services {
