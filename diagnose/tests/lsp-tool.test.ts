@@ -47,6 +47,9 @@ test("only the place is given in a file that read_file would not show unasked", 
   assert.equal(found.output, places.join("\n"));
   const hover = await run(lsp("hover", "a.mock", { symbol: "key" }));
   assert.deepEqual(hover.output.split("\n").slice(1), places);
+  const library = "../node_modules/pets/index.mock";
+  sandbox.write({ "b.mock": `cat\ninclude ${library}`, [library]: "def cat" });
+  assert.equal((await run(lsp("hover", "b.mock", { symbol: "cat" }))).output, "def cat");
   assertFailed(await run(lsp("symbols", "denied.mock")), /Denied by the user's permission rules/);
   assertAsked(await run(lsp("symbols", "asked.mock")), /permission rule/);
   assertAsked(await run(lsp("symbols", ".env.mock")), /may hold secrets/);
