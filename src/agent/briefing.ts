@@ -11,6 +11,7 @@ import { isInTeam } from "../sessions/state.ts";
 import type { Additions } from "../tools/additions.ts";
 import type { Requests } from "./requests.ts";
 import type { Services } from "./services.ts";
+import { tellOnce } from "./trust.ts";
 
 const BY_TEAM = "\n[That includes what the other agents of your team have changed.]";
 
@@ -97,11 +98,7 @@ export class Briefing {
     if (this.knownEdits !== conversation.edits.length) this.nested = new NestedRules(this.place);
     this.knownEdits = conversation.edits.length;
     const { sections, problems } = this.nested.firstMet(folders);
-    for (const text of problems) {
-      if (!conversation.noticeMarks.has(text)) {
-        session.append({ type: "notice", code: "rules", text, mark: text });
-      }
-    }
+    for (const problem of problems) tellOnce(this.requests, "rules", problem);
     for (const { path, text } of sections) {
       const note = this.rulesNote(path, text);
       if (note) session.append(note);

@@ -30,7 +30,7 @@ export class ContextDesk {
       mode: budget.facts.settings.mode,
       isLean: isLean(budget.window),
       usage: session.state.usage,
-      delegated: delegatedUsage(this.context.session.state.agents),
+      delegated: delegatedUsage(session.state.agents),
       ...describeContents(conversation, prefix, budget, query),
     };
   }

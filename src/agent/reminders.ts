@@ -1,5 +1,6 @@
 // Appends to a prompt the facts that bear on it, and the skills that the model has not been told of.
 import { existsSync } from "node:fs";
+import type { Config } from "../config/config.ts";
 import { redact } from "../config/credentials.ts";
 import { memoryRoot } from "../config/locations.ts";
 import type { Said } from "../context/groups.ts";
@@ -21,6 +22,12 @@ const MAX_SKILLS = 5;
 const MAX_NOTE_BYTES = 2000;
 const FACTS_HEADING = "[From this project's memory. It may be out of date:]";
 const SKILLS_HEADING = `[More skills that ${TOOL.skill} can load:]`;
+
+/** Facts go to a model unasked only where it could search them itself. */
+export function mayUseFacts(config: Config): boolean {
+  const verdict = verdictFor(config.permissions, TOOL.memory, { paths: ["search"] });
+  return verdict !== "deny" && !isDisabled(TOOL.memory, config);
+}
 
 export class Reminders {
   constructor(
@@ -71,10 +78,7 @@ export class Reminders {
     const { settings } = this.context.services;
     const { primary, charter } = this.context.session.state;
     if (!existsSync(memoryRoot(settings.locations.homes))) return false;
-    const config = settings.config(primary);
-    const isDenied = verdictFor(config.permissions, TOOL.memory, { paths: ["search"] }) === "deny";
-    const isOff = isDisabled(TOOL.memory, config) || (charter && !isGranted(charter, TOOL.memory));
-    return !isDenied && !isOff;
+    return mayUseFacts(settings.config(primary)) && (!charter || isGranted(charter, TOOL.memory));
   }
 
   private async bringFacts(prompt: Said, signal: AbortSignal): Promise<void> {

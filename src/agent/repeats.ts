@@ -61,9 +61,8 @@ export class RepeatGuard {
     this.repeats = isRepeat ? this.repeats + weightOf(reply, this.jobs) : 0;
     this.hasWarned &&= this.repeats > 0;
     if (this.repeats >= STOP_AT_REPEAT) {
-      const names = [...new Set(reply.results.map(({ meant }) => meant.name.slice(0, 64)))].join(
-        ", ",
-      );
+      const distinct = new Set(reply.results.map(({ meant }) => meant.name.slice(0, 64)));
+      const names = [...distinct].join(", ");
       const message = `The run was stopped, because the model kept repeating a call (${names}) with the same result. Tell it what to do instead, or pick a stronger model.`;
       throw new RunFailure("repeating", message);
     }

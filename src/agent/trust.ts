@@ -7,7 +7,7 @@ import type { ToolContext } from "../tools/tool.ts";
 import type { SessionContext } from "./services.ts";
 
 export function tellOnce(
-  { session, conversation }: SessionContext,
+  { session, conversation }: Pick<SessionContext, "session" | "conversation">,
   code: string,
   text?: string,
 ): void {

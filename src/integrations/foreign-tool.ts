@@ -5,7 +5,7 @@ import { anyObject, SchemaError, transform, tryParseJson } from "../protocol/sch
 import type { JsonObject, Schema } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
 import { answerTo, type Audience } from "../tools/asking.ts";
-import { withUndo } from "../tools/commands/launch.ts";
+import { asCommand } from "../tools/commands/launch.ts";
 import { matches } from "../tools/permissions.ts";
 import { defineTool, type Tool, type ToolContext, type ToolOutput } from "../tools/tool.ts";
 
@@ -69,12 +69,8 @@ export function adopt(tool: ForeignTool, config: Config): Tool {
     input: inputOf(tool.parameters),
     title: () => `Call ${alias ?? name}, of ${origin}`,
     async run(args, context) {
-      if (isReading) return tool.run(args, context);
-      const watched = async (): Promise<{ output: ToolOutput; hasLeftovers: boolean }> => ({
-        output: await tool.run(args, context),
-        hasLeftovers: false,
-      });
-      return (await withUndo(context, watched)).output;
+      const work = (): Promise<ToolOutput> => tool.run(args, context);
+      return isReading ? work() : asCommand(context, work);
     },
   });
 }

@@ -12,6 +12,10 @@ export function unapproved(action: string, advice = NO_WAY_ROUND): ToolError {
   return new ToolError(`${denial} ${advice}`);
 }
 
+export function unconfirmed(): ToolError {
+  return unapproved("using the folders that this imported session names");
+}
+
 /** A denial is final, whatever the call would do if it were run now. */
 export function refuseIfDenied({ answers }: Audience): void {
   const denial = answers.find(
@@ -43,6 +47,11 @@ export class Approval {
     if (this.audience.approvesAll) return;
     if (!this.audience.isPresent) throw unapproved(reason);
     this.reasons.set(reason, rules);
+  }
+
+  /** `found` names the patterns of personal data that what is to be sent has matched. */
+  needForPersonalData(found: readonly string[]): void {
+    if (found.length > 0) this.need(`what may send out personal data (${found.join(", ")})`);
   }
 
   /** Returns only if all that is needed so far has been approved. */

@@ -1,11 +1,16 @@
 // A call that needs the user stops before it has done anything, and is run afresh with the answer.
 // So nothing waits in memory, and a question outlives the process that asked it.
-import type { Answered, Question } from "../protocol/asks.ts";
+import { randomName } from "../platform/atomic-file.ts";
+import type { Answered, Ask, Question } from "../protocol/asks.ts";
 
 export class NeedsAnswer extends Error {
   constructor(readonly question: Question) {
     super(question.question);
   }
+}
+
+export function newAsk(callId: string, question: Question): Ask {
+  return { askId: `ask_${randomName()}`, callId, ...question };
 }
 
 export interface Audience {

@@ -62,8 +62,7 @@ function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
 function checkPersonalData(tool: Tool, args: JsonObject, { config, approval }: ToolContext): void {
   const isKnownToReach = tool.effect === "command" ? !config.shell.sandbox : "url" in args;
   const reachesNetwork = isKnownToReach || tool.origin !== undefined;
-  const found = reachesNetwork ? personalDataIn(args, config.personalData) : [];
-  if (found.length > 0) approval.need(`what may send out personal data (${found.join(", ")})`);
+  if (reachesNetwork) approval.needForPersonalData(personalDataIn(args, config.personalData));
 }
 
 export function checkPermission(tool: Tool, args: JsonObject, context: ToolContext): void {

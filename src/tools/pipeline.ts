@@ -1,7 +1,6 @@
 // The one way that a call is run: check its form, its mode and its permission, run it, then cap
 // and redact what it gives. Whatever goes wrong becomes a result that the model can act on.
 import { nowMs } from "../platform/async.ts";
-import { randomName } from "../platform/atomic-file.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { meantCall, summarizeCall } from "../protocol/call-summary.ts";
 import { toAppError } from "../protocol/errors.ts";
@@ -11,9 +10,9 @@ import type { Entry } from "../protocol/records.ts";
 import { isObject, type JsonObject } from "../protocol/schema.ts";
 import { clip } from "../protocol/text.ts";
 import type { Hooks } from "./additions.ts";
-import { Approval, refuseIfDenied, unapproved } from "./approval.ts";
+import { Approval, refuseIfDenied, unconfirmed } from "./approval.ts";
 import { checkArguments, describeForm, type ReadArguments } from "./arguments.ts";
-import { NeedsAnswer } from "./asking.ts";
+import { NeedsAnswer, newAsk } from "./asking.ts";
 import { ProjectFiles, type FileScope } from "./files/project-files.ts";
 import { checkPermission } from "./permission-check.ts";
 import { withoutPersonalData } from "./personal-data.ts";
@@ -122,7 +121,7 @@ async function execute(
     if (call.problem) throw new ToolError(`${call.problem} ${describeForm(tool)}`);
     const input = checkArguments(tool, call.args);
     if (bench.needsConfirmation && tool.effect !== "session" && !bench.audience.approvesAll) {
-      throw unapproved("using the folders that this imported session names");
+      throw unconfirmed();
     }
     refuseIfDenied(context.audience);
     return await withFindings(await runIfPermitted(tool, input, bench, context), context);
@@ -182,9 +181,7 @@ async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | unde
   const context = contextOf(call, bench, secrets);
   const meant = meantCall(call);
   const given = await execute(meant, bench, context);
-  if (given instanceof NeedsAnswer) {
-    return { askId: `ask_${randomName()}`, callId: call.id, ...given.question };
-  }
+  if (given instanceof NeedsAnswer) return newAsk(call.id, given.question);
   const output = bench.hooks ? await reworded(meant, given, bench.hooks) : given;
   const safe = clip(redactOutput(output.text, secrets), MAX_RESULT_LENGTH);
   const text = withoutPersonalData(safe, bench.config.personalData);

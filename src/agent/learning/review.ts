@@ -9,12 +9,10 @@ import type { Shelf } from "../../knowledge/skills/shelf.ts";
 import { TimeUp, withDeadline } from "../../platform/async.ts";
 import { isInside, resolveLinks } from "../../platform/paths.ts";
 import { AppError, messageOf } from "../../protocol/errors.ts";
-import { TOOL } from "../../protocol/names.ts";
 import { BYTES_PER_TOKEN, formatDuration, plural } from "../../protocol/text.ts";
 import { withoutThinking } from "../../providers/thinking.ts";
-import { verdictFor } from "../../tools/permissions.ts";
 import { MARKS, redactOutput } from "../../tools/redaction.ts";
-import { isDisabled } from "../../tools/registry.ts";
+import { mayUseFacts } from "../reminders.ts";
 import type { FinishedTurn } from "../review-queue.ts";
 import type { SessionContext } from "../services.ts";
 import { shelfAt } from "../skills.ts";
@@ -60,12 +58,6 @@ function hasGap({ text }: Lesson): boolean {
   return MARKS.some((mark) => text.includes(mark));
 }
 
-function usesFacts({ services, session }: SessionContext): boolean {
-  const config = services.settings.config(session.state.primary);
-  const verdict = verdictFor(config.permissions, TOOL.memory, { paths: ["search"] });
-  return verdict !== "deny" && !isDisabled(TOOL.memory, config);
-}
-
 class Review {
   private readonly memory: ProjectMemory;
   private readonly shelf: Shelf | undefined;
@@ -79,7 +71,7 @@ class Review {
     const { services, session } = context;
     this.memory = new ProjectMemory(session.state.primary, services.settings);
     this.shelf = shelfAt(session.state, services.settings);
-    this.usesFacts = usesFacts(context);
+    this.usesFacts = mayUseFacts(services.settings.config(session.state.primary));
   }
 
   /** Gives the number of new proposals. */

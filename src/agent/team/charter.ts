@@ -45,6 +45,11 @@ export function refusal(reason: Reason, why: string): AppError {
   return new AppError(reason, `Refused (${reason}): ${why}`);
 }
 
+/** Leaving Work mode in a chat reaches its sub-agents. */
+export function modeUnder(chat: SessionState, charter: Charter): Charter["mode"] {
+  return chat.mode === MODE.work ? charter.mode : MODE.plan;
+}
+
 function lowestOf(...limits: (number | undefined)[]): number | undefined {
   const given = limits.filter((limit) => limit !== undefined);
   return given.length > 0 ? Math.min(...given) : undefined;

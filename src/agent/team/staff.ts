@@ -2,12 +2,12 @@
 // clock, and the chat's lock. The log says who is at work, and `review` brings all this in line with it.
 import type { Member } from "../../protocol/agents.ts";
 import { AppError } from "../../protocol/errors.ts";
-import { MODE } from "../../protocol/names.ts";
 import { isLive, needsProcess } from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Runner } from "../runner.ts";
 import type { Post } from "../services.ts";
 import { Allowance } from "./allowance.ts";
+import { modeUnder } from "./charter.ts";
 import type { Host, Roster } from "./roster.ts";
 
 export interface Places {
@@ -51,7 +51,7 @@ export class Staff {
     }
     const chat = await this.roster.chatParts();
     const { turn, ask } = this.roster.require(id);
-    const mode = chat.session.state.mode === MODE.work ? charter.mode : MODE.plan;
+    const mode = modeUnder(chat.session.state, charter);
     const allowance = this.allowanceOf(id) ?? new Allowance(charter.limits, session);
     const runner = this.host.runnerOf(session);
     runner.post = { chat, turn, mode, allowance };

@@ -9,7 +9,7 @@ import { report, type Outcome } from "./report.ts";
 import { checkWithServer, type TextChange } from "./server-check.ts";
 import type { LanguageServer } from "./server.ts";
 import { checkSyntax, hasSyntaxCheck } from "./syntax.ts";
-import { withDeadline, type Times } from "./timing.ts";
+import { withTimeLimit, type Times } from "./timing.ts";
 import { commandsFor, runCheck } from "./user-checks.ts";
 
 /** After so many, the edit's other files are left unchecked, to keep its result short. */
@@ -84,7 +84,7 @@ export class EditChecker {
   }
 
   private bySyntax(changes: TextChange[], context: ToolContext): Promise<Outcome> {
-    return withDeadline(this.times.checkMs, context.signal, async (signal) => {
+    return withTimeLimit(this.times.checkMs, context.signal, async (signal) => {
       const outcome: Outcome = { found: [], notes: [] };
       for (const change of changes) {
         outcome.found.push(...(await checkSyntax(change, { ...context, signal })));
@@ -95,7 +95,7 @@ export class EditChecker {
   }
 
   private byCommands(changes: TextChange[], context: ToolContext): Promise<string[]> {
-    return withDeadline(this.times.commandsMs, context.signal, async (signal) => {
+    return withTimeLimit(this.times.commandsMs, context.signal, async (signal) => {
       const notes: string[] = [];
       for (const { file } of changes.filter(({ after }) => after !== undefined)) {
         if (notes.length >= MAX_FAILED_COMMANDS) break;

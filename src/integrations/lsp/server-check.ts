@@ -3,7 +3,7 @@ import type { Document } from "./documents.ts";
 import { newProblems, type Diagnosed } from "./new-problems.ts";
 import { foundIn, type Found, type Outcome } from "./report.ts";
 import type { LanguageServer } from "./server.ts";
-import { withDeadline } from "./timing.ts";
+import { withTimeLimit } from "./timing.ts";
 
 /** With no `before` the file was created, and with no `after` deleted. */
 export interface TextChange {
@@ -38,7 +38,7 @@ async function survey(
     );
   await ask(edited, signal);
   const limitMs = server.times.checkMs * BYSTANDERS_SHARE;
-  await withDeadline(limitMs, signal, (limit) => ask(bystanders, limit));
+  await withTimeLimit(limitMs, signal, (limit) => ask(bystanders, limit));
   return answers;
 }
 
@@ -90,7 +90,7 @@ export function checkWithServer(
   changes: readonly TextChange[],
   stop: AbortSignal,
 ): Promise<Outcome & { hasFinished: boolean }> {
-  return withDeadline(server.patienceMs, stop, async (signal) => {
+  return withTimeLimit(server.patienceMs, stop, async (signal) => {
     const [found, hasFinished] = await server
       .inTurn(signal, () => compare(server, changes, signal))
       .catch((): [Found[], boolean] => [[], false]);

@@ -1,11 +1,11 @@
 // A running server, which the sessions of its project use in turn.
-import { sleep, Turnstile } from "../../platform/async.ts";
+import { sleep, Turnstile, unlessAborted } from "../../platform/async.ts";
 import { Connection } from "./connection.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import type { ServerLaunch } from "./discovery.ts";
 import { Documents } from "./documents.ts";
 import { fileOf } from "./shapes.ts";
-import { unlessAborted, type Times } from "./timing.ts";
+import type { Times } from "./timing.ts";
 import { CHANGED, WatchedFiles, type FileEvent } from "./watched-files.ts";
 
 const TIME_OUTS_BORNE = 2;
@@ -93,9 +93,9 @@ export class LanguageServer {
   announce(changes: FileEvent[]): void {
     if (changes.length === 0) return;
     this.documents.revision++;
-    if (
-      changes.some(({ uri, type }) => type !== CHANGED || !this.documents.get(fileOf(uri) ?? ""))
-    ) {
+    const isToldByText = ({ uri, type }: FileEvent): boolean =>
+      type === CHANGED && this.documents.get(fileOf(uri) ?? "") !== undefined;
+    if (!changes.every(isToldByText)) {
       this.caughtUpAt = performance.now() + (this.launch.watchLagMs ?? 0);
     }
     this.connection.notify("workspace/didChangeWatchedFiles", { changes });

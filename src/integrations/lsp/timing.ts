@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { deadline } from "../../platform/async.ts";
 
 export const TIMES = {
   /** For all the checking of one edit by one server. */
@@ -19,32 +20,17 @@ export const TIMES = {
 };
 export type Times = typeof TIMES;
 
-/** Gives `work` a signal that aborts with `outer`, or when the time is up. */
-export async function withDeadline<Result>(
+/** Unlike `withDeadline`, it waits for `work`, which can then give what it had found in time. */
+export async function withTimeLimit<Result>(
   milliseconds: number,
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  const timer = setTimeout(abort, milliseconds);
-  setMaxListeners(0, controller.signal);
-  if (outer.aborted) abort();
-  outer.addEventListener("abort", abort);
+  const { signal, clear } = deadline(milliseconds, outer);
+  setMaxListeners(0, signal);
   try {
-    return await work(controller.signal);
+    return await work(signal);
   } finally {
-    clearTimeout(timer);
-    outer.removeEventListener("abort", abort);
+    clear();
   }
-}
-
-/** Stops waiting when the signal aborts. The work itself goes on. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

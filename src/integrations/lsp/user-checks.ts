@@ -4,7 +4,7 @@ import { runProgram } from "../../platform/command.ts";
 import { expandBraces, globToRegExp } from "../../platform/glob.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { clip, listSome } from "../../protocol/text.ts";
-import { siteFor, withUndo } from "../../tools/commands/launch.ts";
+import { asCommand, siteFor } from "../../tools/commands/launch.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { mayQuote } from "./disclosure.ts";
 import { invocationOf, Programs } from "./programs.ts";
@@ -61,10 +61,10 @@ export async function runCheck(
     const site = await siteFor(context, folder);
     const { timeoutMs } = config.shell;
     const request = { ...site, env: programs.environment(), timeoutMs, signal, onOutput };
-    const { exitCode, endedBy } = await withUndo(context, async () => {
+    const { exitCode, endedBy } = await asCommand(context, async () => {
       const outcome = await runProgram(invocationOf(program, args), request);
       if (outcome.hasLeftovers) outcome.group.kill();
-      return { ...outcome, hasLeftovers: false };
+      return outcome;
     });
     if (endedBy) return unfinished;
     if (exitCode === 0) return {};

@@ -61,10 +61,10 @@ function explained(error: unknown): unknown {
 
 export class HttpTransport implements Transport {
   readonly rpc: RpcPeer;
-  ending: string | undefined;
   /** The revision that a handshake has agreed on. */
   version: string | undefined;
   readonly mirrors = new Map<unknown, Mirror[]>();
+  private ending: string | undefined;
   private sessionId: string | undefined;
   private readonly ended = new AbortController();
   /** By the id of each request of ours that has no answer yet. */

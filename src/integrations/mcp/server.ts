@@ -37,7 +37,7 @@ export class Server {
 
   constructor(
     readonly name: string,
-    readonly target: PeerLaunch | PeerAddress,
+    private readonly target: PeerLaunch | PeerAddress,
     private readonly timeoutMs: number | undefined,
   ) {}
 

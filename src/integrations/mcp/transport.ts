@@ -9,8 +9,6 @@ export const META = "io.modelcontextprotocol/";
 
 export interface Transport {
   readonly rpc: RpcPeer;
-  /** Why it has ended. */
-  readonly ending: string | undefined;
   close(): Promise<void>;
 }
 

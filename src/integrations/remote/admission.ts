@@ -4,9 +4,8 @@ import type { Config } from "../../config/config.ts";
 import type { Ask } from "../../protocol/asks.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { TOOL } from "../../protocol/names.ts";
-import { randomName } from "../../platform/atomic-file.ts";
-import { Approval, refuseIfDenied, unapproved } from "../../tools/approval.ts";
-import { NeedsAnswer } from "../../tools/asking.ts";
+import { Approval, refuseIfDenied, unconfirmed } from "../../tools/approval.ts";
+import { NeedsAnswer, newAsk } from "../../tools/asking.ts";
 import { verdictFor } from "../../tools/permissions.ts";
 import { personalDataIn } from "../../tools/personal-data.ts";
 import { ToolError } from "../../tools/tool.ts";
@@ -38,17 +37,14 @@ function approve(assignment: Assignment, text: string): void {
   const { hasUser: isPresent, approvesAll } = context.services;
   const { run, needsConfirmation } = context.session.state;
   const audience = { isPresent, approvesAll, answers: run?.answers ?? [] };
-  if (needsConfirmation && !approvesAll) {
-    throw unapproved("using the folders that this imported session names");
-  }
+  if (needsConfirmation && !approvesAll) throw unconfirmed();
   refuseIfDenied(audience);
   const approval = new Approval(audience, filter.secrets);
   if (escapesLimits(assignment)) {
     const reason = `the remote agent ${name}, which your rules and approvals cannot bind`;
     approval.need(reason, [{ tool: TOOL.agentSpawn, pattern: name }]);
   }
-  const found = personalDataIn({ text }, filter.config.personalData);
-  if (found.length > 0) approval.need(`what may send out personal data (${found.join(", ")})`);
+  approval.needForPersonalData(personalDataIn({ text }, filter.config.personalData));
   approval.title = () => `Send the task to ${"url" in peer ? new URL(peer.url).origin : name}`;
   approval.settle("command" in peer ? { command: filter.withoutKeys(commandLineOf(peer)) } : {});
 }
@@ -61,6 +57,6 @@ export function admit(assignment: Assignment, text: string): Ask | undefined {
   } catch (error) {
     if (error instanceof ToolError) throw new AppError("policy_violation", error.message);
     if (!(error instanceof NeedsAnswer)) throw error;
-    return { askId: `ask_${randomName()}`, callId: START_CALL_ID, ...error.question };
+    return newAsk(START_CALL_ID, error.question);
   }
 }

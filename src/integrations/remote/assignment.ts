@@ -1,10 +1,10 @@
 // Which agent does a sub-agent's run. The log holds only its name, and the config says the rest.
 import type { Post, SessionContext } from "../../agent/services.ts";
+import { modeUnder } from "../../agent/team/charter.ts";
 import { objectionTo } from "../../agent/team/remote.ts";
 import type { PeerAddress, PeerCommand } from "../../config/peers.ts";
 import type { Charter } from "../../protocol/agents.ts";
 import { AppError } from "../../protocol/errors.ts";
-import { MODE } from "../../protocol/names.ts";
 import { Filter } from "./filter.ts";
 
 export interface Assignment {
@@ -19,7 +19,7 @@ export interface Assignment {
 /** The chat's mode and the config may have changed since the sub-agent was started. */
 export function requireStillAllowed({ peer, charter, post, context }: Assignment): void {
   const config = context.services.settings.config(context.session.state.primary);
-  const mode = post.chat.session.state.mode === MODE.work ? charter.mode : MODE.plan;
+  const mode = modeUnder(post.chat.session.state, charter);
   const objection = objectionTo(peer, { ...charter, mode }, config);
   if (objection) throw new AppError("policy_violation", objection);
 }

@@ -1,10 +1,10 @@
 // Decides on a step that a remote agent asks to take.
-import { randomName } from "../../platform/atomic-file.ts";
 import { displayPath } from "../../platform/paths.ts";
 import { APPROVAL, type Ask } from "../../protocol/asks.ts";
 import { textAt } from "../../protocol/loose.ts";
 import { TOOL } from "../../protocol/names.ts";
 import { clip, parseUrl } from "../../protocol/text.ts";
+import { newAsk } from "../../tools/asking.ts";
 import { editPreview } from "../../tools/files/edit-details.ts";
 import { verdictFor } from "../../tools/permissions.ts";
 import { isDisabled } from "../../tools/registry.ts";
@@ -50,9 +50,7 @@ function askOf({ name, filter, context }: Assignment, step: Step, callId: string
   const subject = filter.withoutKeys(command ?? (fitsHeading ? "" : particulars.join("\n")));
   const ending = subject.length > MAX_SUBJECT_LENGTH ? CUT_SHORT : "";
   const diffs = filter.diffs(step.changes, editPreview);
-  return {
-    askId: `ask_${randomName()}`,
-    callId,
+  return newAsk(callId, {
     kind: "approval",
     question: subject ? clip(filter.withoutKeys(step.title), MAX_HEADING_LENGTH) : line,
     options: [APPROVAL.allow, APPROVAL.deny],
@@ -60,7 +58,7 @@ function askOf({ name, filter, context }: Assignment, step: Step, callId: string
     command: subject ? clip(subject, MAX_SUBJECT_LENGTH) + ending : undefined,
     folder: step.folder && filter.line(step.folder),
     diffs: diffs.length > 0 ? diffs : undefined,
-  };
+  });
 }
 
 /** Gives why the step is denied, or undefined if it is allowed. */

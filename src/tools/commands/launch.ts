@@ -59,3 +59,15 @@ export async function withUndo<Outcome extends Pick<CommandOutcome, "hasLeftover
     .catch((error: unknown) => Promise.reject(explainFailedStart(error, shellOf(context))));
   return outcome;
 }
+
+/** Like `withUndo`, for work that may change any file but leaves no process behind. */
+export async function asCommand<Result>(
+  context: ToolContext,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const outcome = await withUndo(context, async () => ({
+    result: await work(),
+    hasLeftovers: false,
+  }));
+  return outcome.result;
+}

@@ -1,20 +1,19 @@
 // Gathers what a page's console would show in red.
-import { isArray, isObject, type JsonObject } from "../../protocol/schema.ts";
+import { asObject } from "../../protocol/loose.ts";
+import { isArray, type JsonObject } from "../../protocol/schema.ts";
 import { clip, oneLine } from "../../protocol/text.ts";
 
 const MAX_KEPT = 200;
 const MAX_LENGTH = 300;
 const STACK_LINES = 2;
 
-const fieldsOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
-
 function describeValue(remote: unknown): string {
-  const { value, description, type, subtype, preview } = fieldsOf(remote);
-  const { properties } = fieldsOf(preview);
+  const { value, description, type, subtype, preview } = asObject(remote);
+  const { properties } = asObject(preview);
   if (typeof value === "string") return value;
   if (isArray(properties) && subtype !== "error") {
     const pairs = properties
-      .map(fieldsOf)
+      .map(asObject)
       .map((one) => `${String(one.name)}: ${String(one.value)}`);
     return `{${pairs.join(", ")}}`;
   }
@@ -36,10 +35,10 @@ function errorIn(event: string, facts: JsonObject): string | undefined {
     return isArray(facts.args) ? formatted(facts.args.map(describeValue)) : undefined;
   }
   if (event === "Runtime.exceptionThrown") {
-    const { text, exception } = fieldsOf(facts.exceptionDetails);
+    const { text, exception } = asObject(facts.exceptionDetails);
     return `${String(text)} ${exception ? describeValue(exception) : ""}`;
   }
-  const { level, text, url } = fieldsOf(facts.entry);
+  const { level, text, url } = asObject(facts.entry);
   const address = typeof url === "string" ? url : "";
   if (event !== "Log.entryAdded" || level !== "error" || address.endsWith("/favicon.ico")) {
     return undefined;

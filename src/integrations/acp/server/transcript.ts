@@ -56,8 +56,8 @@ export class Transcript {
     this.endMessage();
   }
 
-  notify(text: string, severity: "info" | "warning" = "warning"): void {
-    if (this.editor.showsNotices) this.send("notice", { severity, title: text });
+  notify(text: string): void {
+    if (this.editor.showsNotices) this.send("notice", { severity: "warning", title: text });
     else this.say(text);
   }
 

@@ -1,14 +1,14 @@
 // Code actions: the fixes and refactorings that a server offers for a selection.
 import { TOOL } from "../../../protocol/names.ts";
 import { clip, oneLine } from "../../../protocol/text.ts";
-import { withUndo } from "../../../tools/commands/launch.ts";
+import { asCommand } from "../../../tools/commands/launch.ts";
 import { checkPermission } from "../../../tools/permission-check.ts";
 import { isDisabled } from "../../../tools/registry.ts";
 import { runCommand } from "../../../tools/run-command.ts";
 import { ToolError } from "../../../tools/tool.ts";
 import { ACTION_KINDS } from "../capabilities.ts";
 import { field, listOf } from "../../../protocol/loose.ts";
-import { withDeadline } from "../timing.ts";
+import { withTimeLimit } from "../timing.ts";
 import type { Call } from "./call.ts";
 import { capped } from "./queries.ts";
 
@@ -28,7 +28,7 @@ function isUsable(action: unknown): boolean {
 async function offered(call: Call): Promise<unknown[]> {
   const { server, document } = call;
   const range = call.selection();
-  const known = await withDeadline(server.patienceMs, call.signal, (signal) =>
+  const known = await withTimeLimit(server.patienceMs, call.signal, (signal) =>
     server.diagnostics.of(document, signal),
   ).catch(() => []);
   const diagnostics = known
@@ -64,13 +64,12 @@ async function editsOfCommand(command: unknown, call: Call): Promise<unknown[]> 
   }
   checkPermission(runCommand, { command: `${server.name} ${name}` }, context);
   const edits: unknown[] = [];
-  await withUndo(context, async () => {
+  await asCommand(context, async () => {
     server.connection.onEdit = (edit) => edits.push(edit);
     const params = { command: name, arguments: field(command, "arguments") };
     await call
       .request("workspace/executeCommand", params)
       .finally(() => (server.connection.onEdit = undefined));
-    return { hasLeftovers: false };
   });
   return edits;
 }

@@ -90,10 +90,8 @@ export class Call {
   }
 
   private position(): Position {
-    const {
-      symbol,
-      input: { op, line },
-    } = this;
+    const { symbol } = this;
+    const { op, line } = this.input;
     if (op === "rename" && line === undefined) throw new ToolError('rename needs "line".');
     const { start } = this.find(symbol, op === "rename" ? 0 : NEARBY_LINES);
     return { ...start, character: start.character + Math.max(0, symbol.search(LAST_NAME)) };

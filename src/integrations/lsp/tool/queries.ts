@@ -126,14 +126,12 @@ export async function symbols(call: Call): Promise<string> {
   }
   // A match alone would tell what a file holds.
   const places = placesOf(await call.request("workspace/symbol", { query }));
-  const shown = [...new Set(places.map(({ uri }) => uri))].filter((uri) => {
+  const quotable = [...new Set(places.map(({ uri }) => uri))].filter((uri) => {
     const file = fileOf(uri);
     return file !== undefined && call.mayQuote(file);
   });
-  return listPlaces(
-    places.filter(({ uri }) => shown.includes(uri)),
-    call,
-  );
+  const shown = places.filter(({ uri }) => quotable.includes(uri));
+  return listPlaces(shown, call);
 }
 
 export async function problems({ server, document, signal, context }: Call): Promise<string> {

@@ -12,7 +12,7 @@ import { ToolError, type ToolContext, type ToolOutput } from "../../../tools/too
 import { readText } from "../documents.ts";
 import { faultOf, type ServerPool } from "../pool.ts";
 import type { LanguageServer } from "../server.ts";
-import { withDeadline } from "../timing.ts";
+import { withTimeLimit } from "../timing.ts";
 import { editsOfAction, listActions } from "./actions.ts";
 import { Call } from "./call.ts";
 import { byFile, formatEdits, renameEdits, writeEdits, type FileEdits } from "./changes.ts";
@@ -75,7 +75,7 @@ export async function runTool(
     const none = `No language server for ${name} is installed, or it needs the folder to be trusted.`;
     throw new ToolError(`${faults.join(" ") || none} Use grep instead.`);
   }
-  const answer = await withDeadline(server.times.queryMs, context.signal, (signal) =>
+  const answer = await withTimeLimit(server.times.queryMs, context.signal, (signal) =>
     server
       .inTurn(signal, async () => {
         await server.prepareForQuery(signal);
