@@ -24,6 +24,8 @@ test("help, version and mistakes", async (t) => {
   const mistakes: [string[], RegExp][] = [
     [["--prot", "1"], /did you mean --port\?/],
     [["stpo"], /did you mean stop/],
+    [["start"], /no command "start"\. Without one, br0agent serves the page/],
+    [["fix the test"], /A prompt goes after -p/],
     [["--port"], /needs a value/],
     [["--port", "70000"], /not a port/],
     [["--json"], /without -p/],

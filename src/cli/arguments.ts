@@ -91,6 +91,7 @@ const SUBCOMMANDS = [
   "mini",
   "pr",
 ] as const;
+const MAX_SLIPPED_LETTERS = 2;
 const OPERANDS: Partial<Record<CommandName, string>> = {
   export: "a session's id",
   import: "a file",
@@ -158,6 +159,20 @@ function actionOf<Action extends string>(
   throw new UsageError(`${command} needs one of: ${actions.join(", ")}.`);
 }
 
+function lettersLacking(word: string, other: string): number {
+  return word.split("").filter((letter) => !other.includes(letter)).length;
+}
+
+/** Only a near miss gets a guess, or whoever types "start" would be sent to "stop". */
+function unknownCommand(name: string): UsageError {
+  const guess = nearest(name, SUBCOMMANDS) ?? "";
+  const isSlip = lettersLacking(name, guess) + lettersLacking(guess, name) <= MAX_SLIPPED_LETTERS;
+  const advice = isSlip
+    ? `; did you mean ${guess}?`
+    : ". Without one, br0agent serves the page for the current folder. A prompt goes after -p.";
+  return new UsageError(`There is no command "${name}"${advice}`);
+}
+
 function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
   if (flags.has("-p")) {
     if (flags.get("-p") === "") flags.set("-p", words.shift() ?? "");
@@ -167,10 +182,7 @@ function chooseCommand(flags: Map<Flag, string>, words: string[]): CommandName {
   if (name === undefined && flags.has("--acp")) return "acp";
   if (name === undefined) return flags.has("--demo") ? "demo" : "serve";
   const command = SUBCOMMANDS.find((candidate) => candidate === name);
-  if (!command) {
-    const guess = nearest(name, SUBCOMMANDS);
-    throw new UsageError(`There is no command "${name}"; did you mean ${guess}, or -p "${name}"?`);
-  }
+  if (!command) throw unknownCommand(name);
   if (command === "stop" && words.length > 0) flags.set("--port", words.shift() ?? "");
   if (command === "agent") return `agent ${actionOf(command, AGENT_ACTIONS, words.shift())}`;
   if (command === "plugin") return `plugin ${actionOf(command, PLUGIN_ACTIONS, words.shift())}`;
