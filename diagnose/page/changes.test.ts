@@ -85,6 +85,10 @@ test("the panel follows a running turn, and shows each scope", async (t) => {
   await shows("a.js", "first.txt", "mine");
   await panel.getByLabel("Filter files").fill("MIN");
   await shows("mine");
+  fs.rmSync(sandbox.path("a.js"));
+  await panel.getByLabel("Filter files").fill("a.js");
+  await session.turn("Four", [write("first.txt", "3\n")]);
+  await panel.getByText("Lines 1-60").waitFor();
 });
 
 test("the panel resizes, and splits only when it is wide", async (t) => {

@@ -58,19 +58,20 @@ function hiddenLines(
   return element;
 }
 
-function hunkHead(
-  { lines, newStart, newEnd }: PatchHunk,
-  index: number,
-  options: BodyOptions,
-): HTMLElement {
+/** A hunk that leaves no line, as in a deleted file, is named by those that it removes. */
+function placeOf({ lines, oldStart, newStart, newEnd }: PatchHunk): string {
+  const [start, end] = newEnd > newStart ? [newStart, newEnd] : [oldStart, oldStart + lines.length];
+  return end - start > 1 ? `Lines ${start}-${end - 1}` : `Line ${start}`;
+}
+
+function hunkHead(hunk: PatchHunk, index: number, options: BodyOptions): HTMLElement {
   const { file, revertHunk, comments } = options;
-  const changed = lines.slice(0, BATCH_LINES).filter(({ sign }) => sign !== " ");
+  const changed = hunk.lines.slice(0, BATCH_LINES).filter(({ sign }) => sign !== " ");
   const [first, last] = [changed[0], changed.at(-1)];
-  const place = newEnd - newStart > 1 ? `Lines ${newStart}-${newEnd - 1}` : `Line ${newStart}`;
   const head = el(
     "div",
     { class: "hunk-head", tabindex: "-1" },
-    el("span", { class: "meta" }, place),
+    el("span", { class: "meta" }, placeOf(hunk)),
   );
   if (first && last) {
     head.append(quietButton("comment", "Comment", () => comments.edit(first, last)));
