@@ -11,7 +11,7 @@ import type { Shelf } from "./shelf.ts";
 
 const MAX_SHOWN_LENGTH = 2_000_000;
 
-export interface Served {
+interface Served {
   headers: Record<string, string>;
   body: Buffer;
 }

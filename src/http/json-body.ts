@@ -1,8 +1,9 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { parseJsonBytes } from "../platform/json-bytes.ts";
 import { AppError } from "../protocol/errors.ts";
+import { MEBIBYTE } from "../protocol/text.ts";
 
-const MAX_BODY_BYTES = 8 * 1024 * 1024;
+const MAX_BODY_BYTES = 8 * MEBIBYTE;
 
 function collect(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
@@ -14,15 +15,9 @@ function collect(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
       if (size <= maxBytes) chunks.push(chunk);
     });
     incoming.on("end", () => {
-      if (size <= maxBytes) resolve(Buffer.concat(chunks));
-      else {
-        reject(
-          new AppError(
-            "too_large",
-            `The body is over ${maxBytes / 2 ** 20} MB; send less at a time.`,
-          ),
-        );
-      }
+      if (size <= maxBytes) return resolve(Buffer.concat(chunks));
+      const message = `The body is over ${maxBytes / MEBIBYTE} MB; send less at a time.`;
+      reject(new AppError("too_large", message));
     });
     incoming.on("error", () => reject(new AppError("bad_request", "The body broke off.")));
   });
@@ -46,10 +41,4 @@ export async function readJsonBody(
     throw new AppError("bad_request", "The body is not valid JSON in UTF-8.");
   }
   return value;
-}
-
-export function sendJson(response: ServerResponse, status: number, value: unknown): void {
-  const body = Buffer.from(JSON.stringify(value));
-  const headers = { "content-type": "application/json; charset=utf-8" };
-  response.writeHead(status, { ...headers, "content-length": body.length }).end(body);
 }

@@ -3,6 +3,7 @@ import { existsSync, promises as fs } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { packageFile } from "../platform/package.ts";
 import { AppError } from "../protocol/errors.ts";
+import { sendBytes } from "./send.ts";
 
 const SCRIPT = "text/javascript; charset=utf-8";
 
@@ -33,7 +34,5 @@ export async function servePageFile(path: string, response: ServerResponse): Pro
     throw new AppError("not_found", "There is nothing at this address; the page is at /.");
   }
   const bytes = await fs.readFile(packageFile(entry.file));
-  response
-    .writeHead(200, { "content-type": entry.type, "content-length": bytes.length })
-    .end(bytes);
+  sendBytes(response, { "content-type": entry.type }, bytes);
 }

@@ -1,7 +1,6 @@
 // A route declares its input and delegates. The router does the rest.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { App } from "../app.ts";
-import type { WholeSessions } from "../whole-sessions.ts";
 import type { Launch } from "../protocol/api.ts";
 import { AppError } from "../protocol/errors.ts";
 import { asObject, field, listOf } from "../protocol/loose.ts";
@@ -61,9 +60,4 @@ export function checkInput<Input>(schema: Schema<Input>, value: unknown, isQuery
     if (!(error instanceof SchemaError)) throw error;
     throw new AppError("bad_request", `In the ${isQuery ? "query" : "body"}, ${error.message}.`);
   }
-}
-
-/** Set up on first use, because it needs modules that are slow to load. */
-export async function wholeSessionsOf(app: App): Promise<WholeSessions> {
-  return new (await import("../whole-sessions.ts")).WholeSessions(app);
 }

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { AppError, ERROR_STATUS, toAppError } from "../protocol/errors.ts";
 import { clip, parseUrl } from "../protocol/text.ts";
 import * as guards from "./guards.ts";
-import { readJsonBody, sendJson } from "./json-body.ts";
+import { readJsonBody } from "./json-body.ts";
 import { servePageFile } from "./page-files.ts";
 import { checkInput, type Route, type ServerContext } from "./route.ts";
 import { agentRoutes } from "./routes/agents.ts";
@@ -23,6 +23,7 @@ import { setupRoutes } from "./routes/setup.ts";
 import { trustRoutes } from "./routes/trust.ts";
 import { undoRoutes } from "./routes/undo.ts";
 import { workspaceRoutes } from "./routes/workspaces.ts";
+import { sendJson } from "./send.ts";
 
 export const ROUTES = [
   ...instanceRoutes,

@@ -7,8 +7,8 @@ import { boolean, object, optional, string } from "../../protocol/schema.ts";
 import { inView } from "../../sessions/members.ts";
 import { isInTeam } from "../../sessions/state.ts";
 import { findTool, isDisabled } from "../../tools/registry.ts";
+import { goingBackFields } from "../fields.ts";
 import { route } from "../route.ts";
-import { goingBackFields } from "./undo.ts";
 
 const LISTED_CHATS = 30;
 

@@ -1,10 +1,10 @@
-import type { ServerResponse } from "node:http";
 import { tidyStore } from "../../agent/run.ts";
 import type { App } from "../../app.ts";
 import type { Shelf } from "../../artifacts/shelf.ts";
-import type { Served, Views } from "../../artifacts/views.ts";
+import type { Views } from "../../artifacts/views.ts";
 import { integer, nonBlank, object, optional } from "../../protocol/schema.ts";
 import { route } from "../route.ts";
+import { sendBytes } from "../send.ts";
 
 const PATH = "/api/sessions/<id>/artifacts";
 const placeFields = { name: nonBlank(), version: optional(integer()) };
@@ -15,10 +15,6 @@ async function open(app: App, sessionId: string): Promise<{ shelf: Shelf; views:
   const { Views } = await import("../../artifacts/views.ts");
   const shelf = await Shelf.of(app, sessionId);
   return { shelf, views: new Views(shelf, app.settings.credentials.secrets()) };
-}
-
-function send(response: ServerResponse, { headers, body }: Served): void {
-  response.writeHead(200, { ...headers, "content-length": body.length }).end(body);
 }
 
 export const artifactRoutes = [
@@ -63,7 +59,8 @@ export const artifactRoutes = [
       input: place,
       async handle({ id, input, response }, { app }) {
         const { shelf, views } = await open(app, id);
-        send(response, views[view](shelf.find(input.name, input.version)));
+        const { headers, body } = views[view](shelf.find(input.name, input.version));
+        sendBytes(response, headers, body);
       },
     }),
   ),

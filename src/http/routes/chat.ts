@@ -1,6 +1,6 @@
 import { approvalLevelSchema } from "../../protocol/asks.ts";
 import { AppError } from "../../protocol/errors.ts";
-import { modeSchema, thinkingLevelSchema } from "../../protocol/records.ts";
+import { thinkingLevelSchema } from "../../protocol/records.ts";
 import {
   boolean,
   integer,
@@ -12,18 +12,8 @@ import {
 } from "../../protocol/schema.ts";
 import { subscribe } from "../../sessions/replay.ts";
 import { openEventResponse } from "../event-response.ts";
+import { choiceFields, goingBackFields, modelOf } from "../fields.ts";
 import { route } from "../route.ts";
-import { goingBackFields } from "./undo.ts";
-
-export const choiceFields = {
-  mode: optional(modeSchema),
-  modelKey: optional(string()),
-  modelId: optional(string()),
-};
-
-export function modelOf(input: { modelKey?: string; modelId?: string }): string | undefined {
-  return input.modelKey || input.modelId || undefined;
-}
 
 const chat = route({
   method: "POST",

@@ -2,8 +2,8 @@ import { idsSchema } from "../../protocol/context.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { editOperationSchema } from "../../protocol/records.ts";
 import { boolean, integer, nonBlank, object, optional, string } from "../../protocol/schema.ts";
+import { querySchema } from "../fields.ts";
 import { route } from "../route.ts";
-import { querySchema } from "./sessions.ts";
 
 export const contextRoutes = [
   route({

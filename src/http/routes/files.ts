@@ -1,30 +1,20 @@
 // The user's own view of a session's files, and attachments.
 import { promises as fs } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { App } from "../../app.ts";
-import { requireFolder } from "../../agent/run-steps.ts";
 import { redact } from "../../config/credentials.ts";
 import { realFolder } from "../../config/folders.ts";
 import { imageType } from "../../platform/file-types.ts";
 import type { FileText } from "../../protocol/api.ts";
 import { AppError } from "../../protocol/errors.ts";
-import { nonBlank, object, optional } from "../../protocol/schema.ts";
+import { nonBlank, object } from "../../protocol/schema.ts";
 import { clip } from "../../protocol/text.ts";
 import { attach, fileOfAttachment, storedFile, tooLarge } from "../../sessions/attachments.ts";
 import { SCREENSHOTS } from "../../sessions/project-data.ts";
-import type { Session } from "../../sessions/session.ts";
 import { route } from "../route.ts";
+import { confirmedSession, placeFields } from "../seat.ts";
+import { sendBytes } from "../send.ts";
 
 const MAX_SHOWN_BYTES = 2_000_000;
-
-export async function confirmedSession(app: App, id: string): Promise<Session> {
-  const session = await app.sessions.open(id);
-  if (session.state.needsConfirmation) {
-    throw new AppError("forbidden", "Confirm this imported session's folders first.");
-  }
-  requireFolder(session.state.primary);
-  return session;
-}
 
 function header({ headers }: IncomingMessage, name: string): string {
   try {
@@ -64,7 +54,7 @@ async function sendImage(file: string | undefined, response: ServerResponse): Pr
   const bytes = file ? await fs.readFile(file) : undefined;
   const type = bytes && imageType(bytes);
   if (!type) throw new AppError("not_found", "This session has no such image.");
-  response.writeHead(200, { "content-type": type, "content-length": bytes.length }).end(bytes);
+  sendBytes(response, { "content-type": type }, bytes);
 }
 
 const picture = route({
@@ -89,7 +79,7 @@ const screenshot = route({
 const list = route({
   method: "GET",
   path: "/api/files",
-  input: object({ sessionId: optional(nonBlank()), folder: optional(nonBlank()) }),
+  input: object(placeFields),
   async handle({ input: { sessionId, folder } }, { app, launch }) {
     const { listFiles } = await import("../../tools/search/search.ts");
     if (sessionId !== undefined) {

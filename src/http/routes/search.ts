@@ -1,7 +1,7 @@
 import { integer, object, optional, string, withDefault } from "../../protocol/schema.ts";
 import { TOKEN_PATTERN } from "../../tools/session-search.ts";
+import { querySchema } from "../fields.ts";
 import { route } from "../route.ts";
-import { querySchema } from "./sessions.ts";
 
 const DEFAULT_LIMIT = 30;
 const MAX_LIMIT = 100;

@@ -11,18 +11,11 @@ import {
 import { string, withDefault } from "../../protocol/schema.ts";
 import { thinkingLevelSchema } from "../../protocol/records.ts";
 import { readPage } from "../../sessions/replay.ts";
+import { choiceFields, modelOf, querySchema } from "../fields.ts";
 import { route } from "../route.ts";
-import { choiceFields, modelOf } from "./chat.ts";
 
 const DEFAULT_PAGE_SIZE = 200;
 const MAX_PAGE_SIZE = 5000;
-const MAX_QUERY_LENGTH = 1000;
-
-export const querySchema = refine(
-  string(),
-  (text) => text.length <= MAX_QUERY_LENGTH,
-  "is too long",
-);
 
 const placeFields = {
   folders: optional(refine(array(nonBlank()), (all) => all.length > 0, "must not be empty")),

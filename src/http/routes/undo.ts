@@ -1,22 +1,18 @@
 import type { App } from "../../app.ts";
 import { diffDetailSchema, type Diff } from "../../protocol/changes.ts";
-import { rewindScopeSchema } from "../../protocol/records.ts";
 import {
   array,
   integer,
   nonBlank,
   object,
-  oneOf,
   optional,
   refine,
   string,
   withDefault,
 } from "../../protocol/schema.ts";
+import { goingBackFields } from "../fields.ts";
 import { route } from "../route.ts";
-import { confirmedSession } from "./files.ts";
-
-const conflicts = optional(oneOf(["overwrite", "keep"]));
-export const goingBackFields = { conflicts, scope: optional(rewindScopeSchema) };
+import { confirmedSession } from "../seat.ts";
 
 const path = refine(nonBlank(), (text) => !text.includes("\0"), "must not hold a NUL character");
 const diffQuery = object({
@@ -26,7 +22,7 @@ const diffQuery = object({
 const restoreChoice = object({
   paths: optional(refine(array(path), (all) => all.length > 0, "must not be empty")),
   hunk: optional(object({ path, index: integer(), version: optional(string()) })),
-  conflicts,
+  conflicts: goingBackFields.conflicts,
 });
 
 async function shown(app: App, diff: Promise<Diff>): Promise<Diff> {

@@ -1,7 +1,14 @@
 import { Readable, promises as streams } from "node:stream";
+import type { App } from "../../app.ts";
 import { anyObject, boolean, integer, object, optional } from "../../protocol/schema.ts";
 import { MAX_ARCHIVE_BYTES } from "../../sessions/export.ts";
-import { wholeSessionsOf, route } from "../route.ts";
+import type { WholeSessions } from "../../whole-sessions.ts";
+import { route } from "../route.ts";
+
+/** Set up on first use, because it needs modules that are slow to load. */
+async function wholeSessionsOf(app: App): Promise<WholeSessions> {
+  return new (await import("../../whole-sessions.ts")).WholeSessions(app);
+}
 
 export const wholeSessionRoutes = [
   route({
