@@ -28,3 +28,9 @@ export function hiddenTest(rewinds: readonly Rewind[]): (record: LogRecord) => b
   return (record) =>
     record.type !== "settings" && cuts.some((cut) => record.seq < cut.seq && isCutBy(cut, record));
 }
+
+/** For what a run has stored, whose seq alone tells. */
+export function hiddenSeqTest(rewinds: readonly Rewind[]): (seq: number) => boolean {
+  const cuts = inForce(rewinds);
+  return (seq) => cuts.some((cut) => seq >= cut.startSeq && seq < cut.seq);
+}

@@ -7,7 +7,7 @@ import { MAX_TITLE_LENGTH } from "./state.ts";
 import type { SessionStore } from "./store.ts";
 
 /** A copy of a session neither has sub-agents nor is one. Their reports stay. */
-export function withoutTeam(record: LogRecord): LogRecord | undefined {
+function withoutTeam(record: LogRecord): LogRecord | undefined {
   if (record.type === "agent" || ("agentId" in record && record.agentId)) return undefined;
   return record.type === "session" ? { ...record, charter: undefined } : record;
 }

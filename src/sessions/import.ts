@@ -1,13 +1,16 @@
 // Takes in an archive, which is untrusted. It can add records and sessions, and do nothing else.
-import { isAbsolute, win32 } from "node:path";
 import { redact } from "../config/credentials.ts";
-import { TimeSlices } from "../platform/async.ts";
 import { sha256 } from "../platform/hash.ts";
-import { nextVersion, type ArtifactContent, type ArtifactPlace } from "../protocol/artifacts.ts";
+import { nextVersion, type ArtifactPlace } from "../protocol/artifacts.ts";
 import { AppError } from "../protocol/errors.ts";
-import { LOG_VERSION, parseRecord, type LogRecord } from "../protocol/records.ts";
-import { isArray, isObject } from "../protocol/schema.ts";
-import { ARCHIVE_FORMAT, ARCHIVE_VERSION, portable } from "./export.ts";
+import { asObject } from "../protocol/loose.ts";
+import type { LogRecord } from "../protocol/records.ts";
+import {
+  SessionReader,
+  sessionsIn,
+  type ContentDescriber,
+  type Incoming,
+} from "./archive-reader.ts";
 import { Renumbering } from "./renumbering.ts";
 import type { Session } from "./session.ts";
 import { hasWork } from "./state.ts";
@@ -23,17 +26,8 @@ export interface ImportResult {
   sessions: { id: string; outcome: "imported" | "forked" | "merged" | "unchanged" }[];
 }
 
-interface Incoming {
-  header: LogRecord<"session">;
-  records: LogRecord[];
-  /** Of its artifacts, by hash. */
-  contents: Map<string, Buffer>;
-}
-
 /** The content store, as far as an import needs it. */
-export interface ArtifactKeeper {
-  /** Undefined for content that is too large to keep. */
-  describe(bytes: Buffer, name: string, path?: string): ArtifactContent | undefined;
+export interface ArtifactKeeper extends ContentDescriber {
   /** Stores the contents, and then has `record` name them in the session's log. */
   keep<Result>(
     sessionId: string,
@@ -42,8 +36,6 @@ export interface ArtifactKeeper {
   ): Promise<Result>;
 }
 
-const MAX_SEQ = 1e12;
-const MAX_TIME = 1e14;
 /** Two copies of a session agree on these. Each machine has its own titles, notices and numbers. */
 const SPINE = [
   "prompt",
@@ -63,27 +55,6 @@ function bodyOf(record: LogRecord): string {
   if (record.type === "tool_call") return JSON.stringify(record.args).slice(1, -1);
   if (record.type === "tool_result") return record.output;
   return ("text" in record && record.text) || "";
-}
-
-function sessionsIn(archive: unknown): unknown[] {
-  const isOurs = isObject(archive) && archive.format === ARCHIVE_FORMAT;
-  if (!isOurs || typeof archive.version !== "number" || !isArray(archive.sessions)) {
-    throw new AppError("bad_archive", "This is not a whole archive, as br0agent exports one.");
-  }
-  if (archive.version === ARCHIVE_VERSION) return archive.sessions;
-  throw new AppError("bad_archive", "This archive is from a newer br0agent; upgrade to import it.");
-}
-
-function isUsableHeader(record: LogRecord | undefined): record is LogRecord<"session"> {
-  if (record?.type !== "session" || record.version > LOG_VERSION) return false;
-  const isPath = (path: string): boolean =>
-    (isAbsolute(path) || win32.isAbsolute(path)) && !path.includes("\0");
-  return record.folders.includes(record.primary) && record.folders.every(isPath);
-}
-
-/** Merely looking at a network path would make Windows contact a host that the archive chose. */
-function withoutHost(path: string): string {
-  return path.replace(/^[\\/]{2,}/, "/");
 }
 
 /** The versions that a session never had. An archive neither replaces a local one nor deletes it. */
@@ -117,56 +88,14 @@ class Importer {
   ) {}
 
   async take(entry: unknown): Promise<void> {
-    const { id, records, artifacts } = isObject(entry) ? entry : ({} as Record<string, unknown>);
-    const incoming = isArray(records) ? await this.readRecords(records, artifacts) : undefined;
-    if (typeof id === "string" && isSessionId(id) && incoming) {
-      await this.place(id, incoming);
-    } else this.countUnreadable(1);
-  }
-
-  private countUnreadable(count: number): void {
-    this.result.skipped += count;
-    this.result.unreadable += count;
-  }
-
-  private async readRecords(values: unknown[], artifacts: unknown): Promise<Incoming | undefined> {
-    const isSane = ({ seq, at }: LogRecord): boolean => seq <= MAX_SEQ && at >= 0 && at < MAX_TIME;
-    const header = parseRecord(values[0]);
-    if (!isUsableHeader(header) || !isSane(header)) return undefined;
-    const slices = new TimeSlices();
-    const records: LogRecord[] = [];
-    const contents = new Map<string, Buffer>();
-    for (const value of values.slice(1)) {
-      const parsed = parseRecord(value);
-      const record = parsed && parsed.type !== "session" && isSane(parsed) && portable(parsed);
-      if (record && record.seq > (records.at(-1)?.seq ?? 0)) {
-        records.push(this.withOwnContent(record, artifacts, contents));
-      } else this.countUnreadable(1);
-      if (slices.isOver) await slices.next();
-    }
-    const whole = new Renumbering(0, 0).apply(records);
-    this.countUnreadable(records.length - whole.length);
-    const place = {
-      folders: header.folders.map(withoutHost),
-      primary: withoutHost(header.primary),
-    };
-    return { header: { ...header, ...place, charter: undefined }, records: whole, contents };
-  }
-
-  /** A version is what the archive holds. A bare hash could name any file in the local store. */
-  private withOwnContent(
-    record: LogRecord,
-    artifacts: unknown,
-    contents: Incoming["contents"],
-  ): LogRecord {
-    if (record.type !== "artifact" || !record.content) return record;
-    const { hash, path } = record.content;
-    const base64 = isObject(artifacts) ? artifacts[hash] : undefined;
-    const bytes = typeof base64 === "string" ? Buffer.from(base64, "base64") : undefined;
-    const content = bytes && this.keeper.describe(bytes, record.name, path);
-    if (content) contents.set(content.hash, bytes);
-    else this.countUnreadable(1);
-    return { ...record, content };
+    const { id, records, artifacts } = asObject(entry);
+    const reader = new SessionReader(this.keeper, artifacts);
+    const incoming = await reader.read(records);
+    const isUsable = typeof id === "string" && isSessionId(id) && incoming !== undefined;
+    const unreadable = reader.unreadable + (isUsable ? 0 : 1);
+    this.result.skipped += unreadable;
+    this.result.unreadable += unreadable;
+    if (isUsable) await this.place(id, incoming);
   }
 
   private keeping<Result>(

@@ -4,7 +4,7 @@ import type { Ask } from "../protocol/asks.ts";
 import type { LogRecord } from "../protocol/records.ts";
 import { parse } from "../protocol/schema.ts";
 import { addUsage, NO_USAGE, type Usage } from "../protocol/usage.ts";
-import { inForce, type Rewind } from "./cuts.ts";
+import { hiddenSeqTest, type Rewind } from "./cuts.ts";
 
 export const isLive = ({ state }: Pick<Member, "state">): boolean => state === "running";
 
@@ -35,23 +35,18 @@ export function withAsk(members: readonly Member[], id: string, ask?: Ask): Memb
   return members.map((member) => (member.id === id ? { ...member, ask } : member));
 }
 
-function hiddenBy(rewinds: readonly Rewind[]): (seq: number) => boolean {
-  const cuts = inForce(rewinds);
-  return (seq) => cuts.some((cut) => seq >= cut.startSeq && seq < cut.seq);
-}
-
 /** Less those that a rewind has hidden. */
 export function inView<Item extends { seq: number }>(
   items: readonly Item[],
   rewinds: readonly Rewind[],
 ): Item[] {
-  const isHidden = hiddenBy(rewinds);
+  const isHidden = hiddenSeqTest(rewinds);
   return items.filter(({ seq }) => !isHidden(seq));
 }
 
 /** A report that a rewind has taken from the model is owed again, unless the work went back too. */
 export function membersOf({ agents, rewinds }: { agents: Member[]; rewinds: Rewind[] }): Member[] {
-  const isHidden = hiddenBy(rewinds);
+  const isHidden = hiddenSeqTest(rewinds);
   return inView(agents, rewinds).map((member) =>
     isHidden(member.changeSeq) ? { ...member, isReported: isHidden(member.runSeq) } : member,
   );

@@ -11,8 +11,9 @@ import { isLocked, takeLock } from "./lock.ts";
 import { LOG_FILE, SessionLog } from "./log.ts";
 import { readMeta, writeMeta, writeTasks } from "./meta.ts";
 import { repairsFor } from "./repair.ts";
-import { applyDamagedLine, applyRecord, blankState, viewOf, type SessionState } from "./state.ts";
+import { applyDamagedLine, applyRecord, blankState, type SessionState } from "./state.ts";
 import { Trace } from "./trace.ts";
+import { viewOf } from "./view.ts";
 
 export interface Projection {
   apply(record: LogRecord): void;

@@ -1,6 +1,5 @@
 // The small projection of a log: enough to list a session, and to know what is unfinished in it.
 import { boardNoteFields, charterSchema, memberSchema } from "../protocol/agents.ts";
-import type { SessionView } from "../protocol/api.ts";
 import { artifactSlotSchema, isSamePlace } from "../protocol/artifacts.ts";
 import { answeredSchema, approvalLevelSchema, askSchema } from "../protocol/asks.ts";
 import {
@@ -29,7 +28,7 @@ import {
 } from "../protocol/schema.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import { addUsage, NO_USAGE, usageSchema } from "../protocol/usage.ts";
-import { isLive, withAsk, withChange } from "./members.ts";
+import { withAsk, withChange } from "./members.ts";
 
 const openRunSchema = object({
   promptSeq: integer(),
@@ -300,35 +299,4 @@ export function hasWork({ run, queue, lastRun }: SessionState): boolean {
 
 export function isInTeam({ charter, agents }: SessionState): boolean {
   return charter !== undefined || agents.length > 0;
-}
-
-export function viewOf(state: SessionState, hasWriter: () => boolean): SessionView {
-  const { id, title, folders, primary, mode, modelKey, lastSeq, createdAt, updatedAt } = state;
-  const pendingAsk = state.run?.ask ?? state.agents.find(({ ask }) => ask)?.ask;
-  const { chatId, parentId, agentType, isRemote } = state.charter ?? {};
-  function whenBusy(): SessionView["state"] {
-    if (pendingAsk) return "waiting";
-    return hasWriter() ? "running" : "interrupted";
-  }
-  const whenQuiet = state.lastRun?.reason === "interrupted" ? "interrupted" : "idle";
-  const facts = { id, title, folders, primary, mode, modelKey, lastSeq, createdAt, updatedAt };
-  const { pinned, needsConfirmation, forkedFrom, learnedWindow, thinking } = state;
-  return {
-    ...facts,
-    lastReason: state.lastRun?.reason,
-    pinned,
-    needsConfirmation,
-    forkedFrom,
-    agentCount: state.agents.length,
-    artifactCount: state.artifacts.filter(({ content }) => content).length || undefined,
-    chatId,
-    parentId,
-    agentType,
-    isRemote,
-    learnedWindow,
-    thinking,
-    approvalLevel: state.approvalLevel ?? "none",
-    pendingAsk,
-    state: hasWork(state) || state.agents.some(isLive) ? whenBusy() : whenQuiet,
-  };
 }

@@ -13,7 +13,8 @@ import { encodeRecords, LOG_FILE, writeWholeLog } from "./log.ts";
 import { readMeta, writeMeta, writeTasks } from "./meta.ts";
 import { OpenSessions } from "./open-sessions.ts";
 import { Session } from "./session.ts";
-import { applyRecord, blankState, viewOf } from "./state.ts";
+import { applyRecord, blankState } from "./state.ts";
+import { viewOf } from "./view.ts";
 
 export type NewSession = Omit<Entry<"session">, "type" | "version">;
 
@@ -26,6 +27,10 @@ export const SEARCH_FOLDER = "search";
 
 export function isSessionId(id: string): boolean {
   return SESSION_ID.test(id) && !isReservedName(id, "win32");
+}
+
+function removeFolder(folder: string): Promise<void> {
+  return fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
 export class SessionStore {
@@ -79,11 +84,7 @@ export class SessionStore {
     session.log.close();
     await writeWholeLog(session.log.file, records);
     this.forget(session);
-    await fs.rm(join(session.folder, SEARCH_FOLDER), {
-      recursive: true,
-      force: true,
-      maxRetries: 3,
-    });
+    await removeFolder(join(session.folder, SEARCH_FOLDER));
   }
 
   async open(id: string): Promise<Session> {
@@ -130,11 +131,8 @@ export class SessionStore {
       moveAway();
     });
     // A crash may have left others behind.
-    for (const name of readdirSync(this.folder).filter((other) =>
-      other.startsWith(DELETED_PREFIX),
-    )) {
-      await fs.rm(join(this.folder, name), { recursive: true, force: true, maxRetries: 3 });
-    }
+    const deleted = readdirSync(this.folder).filter((name) => name.startsWith(DELETED_PREFIX));
+    for (const name of deleted) await removeFolder(join(this.folder, name));
   }
 
   private async describe(id: string): Promise<SessionView | undefined> {

@@ -1,7 +1,7 @@
 // A session's turns and restores in order: the projection that undo and forking work from.
 import { AppError } from "../protocol/errors.ts";
 import type { Cut, LogRecord, Task } from "../protocol/records.ts";
-import { inForce, type Rewind } from "./cuts.ts";
+import { hiddenSeqTest, type Rewind } from "./cuts.ts";
 
 /** A point that the conversation can go back to. */
 export interface Mark extends Cut {
@@ -58,10 +58,8 @@ export class Timeline {
   }
 
   visibleTurns(): Turn[] {
-    const cuts = inForce(this.rewinds);
-    return this.turns.filter(
-      ({ startSeq }) => !cuts.some((cut) => startSeq >= cut.startSeq && startSeq < cut.seq),
-    );
+    const isHidden = hiddenSeqTest(this.rewinds);
+    return this.turns.filter(({ startSeq }) => !isHidden(startSeq));
   }
 
   turnOfPrompt(promptSeq: number): Turn {
