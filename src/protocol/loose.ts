@@ -5,6 +5,14 @@ export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
+export function asObjects(value: unknown): JsonObject[] {
+  return isArray(value) ? value.map(asObject) : [];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
 export function field(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((outer, key) => (isObject(outer) ? outer[key] : undefined), value);
 }

@@ -8,8 +8,6 @@ export interface Overflow {
 }
 
 const COUNT = String.raw`\b(\d[\d,]{0,14})`;
-const patterns = (...sources: string[]): RegExp[] =>
-  sources.map((source) => new RegExp(source.replace("#", COUNT), "i"));
 
 /** Each `#` is the number. The first match wins. */
 const WINDOWS = [
@@ -31,10 +29,8 @@ const INPUTS = [
 ];
 
 function firstCount(sources: string[], text: string): number | undefined {
-  const [, digits = ""] =
-    patterns(...sources)
-      .map((pattern) => pattern.exec(text))
-      .find(Boolean) ?? [];
+  const patterns = sources.map((source) => new RegExp(source.replace("#", COUNT), "i"));
+  const [, digits = ""] = patterns.map((pattern) => pattern.exec(text)).find(Boolean) ?? [];
   const count = Number(digits.replaceAll(",", ""));
   return Number.isSafeInteger(count) && count > 0 ? count : undefined;
 }

@@ -114,6 +114,8 @@ export interface Exchange {
 /** Gets a reply by means of its own, where a format would only describe the wire. */
 export type Provider = (exchange: Exchange) => Promise<void>;
 
+export type Listeners = Pick<Exchange, "reply" | "onPiece" | "onProgress">;
+
 export interface Format {
   /** Below the profile's base URL. */
   path(modelId: string): string;
@@ -121,7 +123,7 @@ export interface Format {
   keyHeader?: string;
   headers?: Record<string, string>;
   encode(request: ModelRequest): Buffer;
-  reader(listeners: Pick<Exchange, "reply" | "onPiece" | "onProgress">): StreamReader;
+  reader(listeners: Listeners): StreamReader;
 }
 
 export interface StreamReader {

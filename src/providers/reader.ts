@@ -1,18 +1,13 @@
 // What the formats share in reading a stream. Any field may be absent, null or empty.
-import { asObject } from "../protocol/loose.ts";
+import { asObject, asObjects } from "../protocol/loose.ts";
 import type { ReplyPart } from "../protocol/records.ts";
 import { isArray, isObject, tryParseJson, type JsonObject } from "../protocol/schema.ts";
-import { ModelError, streamError } from "./model-error.ts";
-import type { Exchange, Reply, StreamedCall } from "./provider.ts";
+import { streamError } from "./classify.ts";
+import { ModelError } from "./model-error.ts";
+import type { Listeners, Reply, StreamedCall } from "./provider.ts";
 
-export { asObject };
-export const asObjects = (value: unknown): JsonObject[] =>
-  isArray(value) ? value.map(asObject) : [];
-export const asText = (value: unknown): string => (typeof value === "string" ? value : "");
 export const asCount = (value: unknown): number =>
   typeof value === "number" && value > 0 ? value : 0;
-
-export type Listeners = Pick<Exchange, "reply" | "onPiece" | "onProgress">;
 
 export abstract class ReplyReader {
   /** The stream has said that nothing more will come. */

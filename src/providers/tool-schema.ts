@@ -1,5 +1,6 @@
 // Fits a tool's JSON Schema to what a vendor takes, since one bad schema fails the whole request.
 // A schema only ever gets looser here. The pipeline still checks each call against the real one.
+import { asObject, field } from "../protocol/loose.ts";
 import { isArray, isObject, type JsonObject } from "../protocol/schema.ts";
 
 export interface SchemaLimits {
@@ -18,11 +19,8 @@ function without(schema: JsonObject, keys: readonly string[]): JsonObject {
 
 function resolved(schema: JsonObject, root: JsonObject): JsonObject {
   if (typeof schema.$ref !== "string") return schema;
-  let target: unknown = root;
-  for (const step of schema.$ref.split("/").slice(1)) {
-    target = isObject(target) ? target[step] : undefined;
-  }
-  return without({ ...(isObject(target) ? target : {}), ...schema }, ["$ref"]);
+  const target = field(root, ...schema.$ref.split("/").slice(1));
+  return without({ ...asObject(target), ...schema }, ["$ref"]);
 }
 
 function simplified(schema: JsonObject): JsonObject {

@@ -1,12 +1,12 @@
 // Anthropic's Messages API.
 import type { Profile } from "../../config/models.ts";
 import { mediaKind } from "../../platform/file-types.ts";
+import { asObjects } from "../../protocol/loose.ts";
 import type { Media } from "../../protocol/records.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
 import { encodeBody, piecesOf, wireId, wireName, type Encoder, type Piece } from "../encoding.ts";
 import { resultText, takenMedia } from "../media.ts";
 import type { CallResult, Format, Message, ModelRequest } from "../provider.ts";
-import { asObjects } from "../reader.ts";
 import { budgetOf, effortOf } from "../thinking.ts";
 import { MessagesReader } from "./reader.ts";
 

@@ -1,7 +1,9 @@
 // Assembles a reply from Gemini's events. A signature may sit on any part, and goes back on that one.
+import { asObject, asObjects, asText } from "../../protocol/loose.ts";
 import { isObject, type JsonObject } from "../../protocol/schema.ts";
-import { ModelError, streamError } from "../model-error.ts";
-import { asCount, asObject, asObjects, asText, ReplyReader } from "../reader.ts";
+import { streamError } from "../classify.ts";
+import { ModelError } from "../model-error.ts";
+import { asCount, ReplyReader } from "../reader.ts";
 
 /** After one of these the model may well do better next time. */
 const SLIPS = ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "OTHER"];

@@ -1,6 +1,7 @@
 // OpenAI-compatible chat completions, which most vendors and every local engine speak.
 import type { Profile } from "../../config/models.ts";
 import { mediaKind } from "../../platform/file-types.ts";
+import { asObjects } from "../../protocol/loose.ts";
 import type { Media } from "../../protocol/records.ts";
 import type { JsonObject } from "../../protocol/schema.ts";
 import {
@@ -15,7 +16,6 @@ import {
 import { dataUrl, resultText, takenMedia } from "../media.ts";
 import type { Answer, CallResult, Format, ModelRequest } from "../provider.ts";
 import { quirksOf } from "../quirks.ts";
-import { asObjects } from "../reader.ts";
 import { effortOf } from "../thinking.ts";
 import { ChatReader } from "./reader.ts";
 

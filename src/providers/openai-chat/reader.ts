@@ -1,10 +1,12 @@
 // Assembles a reply from OpenAI-compatible chunks.
+import { asObject, asObjects, asText } from "../../protocol/loose.ts";
 import type { ReplyPart } from "../../protocol/records.ts";
 import { isArray, isObject, tryParseJson, type JsonObject } from "../../protocol/schema.ts";
 import type { Usage } from "../../protocol/usage.ts";
-import { ModelError, streamError } from "../model-error.ts";
+import { streamError } from "../classify.ts";
+import { ModelError } from "../model-error.ts";
 import type { StreamedCall } from "../provider.ts";
-import { asCount, asObject, asObjects, asText, ReplyReader } from "../reader.ts";
+import { asCount, ReplyReader } from "../reader.ts";
 import { splitAtLoneClosing, ThinkSplitter } from "./think-tags.ts";
 
 interface OpenCall {

@@ -1,9 +1,11 @@
 // Assembles a reply from the events of OpenAI's Responses API. The finished item is what counts.
+import { asObject, asObjects, asText } from "../../protocol/loose.ts";
 import type { ReplyPart } from "../../protocol/records.ts";
 import { isObject, type JsonObject } from "../../protocol/schema.ts";
-import { ModelError, streamError } from "../model-error.ts";
+import { streamError } from "../classify.ts";
+import { ModelError } from "../model-error.ts";
 import type { StreamedCall } from "../provider.ts";
-import { asCount, asObject, asObjects, asText, ReplyReader } from "../reader.ts";
+import { asCount, ReplyReader } from "../reader.ts";
 
 interface Item {
   part: ReplyPart;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import { replacePrivateFile } from "../../platform/atomic-file.ts";
 import { unlessMissing } from "../../platform/paths.ts";
+import { asObject, asObjects, asText } from "../../protocol/loose.ts";
 import {
   array,
   integer,
@@ -20,7 +21,6 @@ import {
 import { foundModelSchema, type FoundModel } from "../../protocol/setup.ts";
 import { isWebAddress } from "../../protocol/text.ts";
 import { ModelError } from "../model-error.ts";
-import { asObject, asObjects, asText } from "../reader.ts";
 import { lookUp } from "./lookup.ts";
 import { countAt, valueAt } from "./model-facts.ts";
 

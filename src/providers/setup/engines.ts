@@ -1,7 +1,7 @@
 // Tells the local engines apart, and reads what each says of its models as they are loaded.
+import { asObject, asObjects, asText } from "../../protocol/loose.ts";
 import { isArray, isObject, type JsonObject } from "../../protocol/schema.ts";
 import type { FoundModel } from "../../protocol/setup.ts";
-import { asObject, asObjects, asText } from "../reader.ts";
 import { countAt, holds, joined, valueAt } from "./model-facts.ts";
 
 /** Asks the engine's own API, by a path from its root. It gives undefined for any failure. */

@@ -1,13 +1,13 @@
 // Lists an endpoint's models, with whatever it says of each.
 import type { Credentials } from "../../config/credentials.ts";
 import type { Profile } from "../../config/models.ts";
+import { asObject, asObjects } from "../../protocol/loose.ts";
 import { isArray } from "../../protocol/schema.ts";
 import type { Listing } from "../../protocol/setup.ts";
 import { addressOf, baseOf, headersFor } from "../endpoint.ts";
 import { formatNamed } from "../formats.ts";
 import { ModelError } from "../model-error.ts";
 import { presetIdOf, PRESETS } from "../presets.ts";
-import { asObject, asObjects } from "../reader.ts";
 import { recogniseEngine } from "./engines.ts";
 import { lookUp, type Asking } from "./lookup.ts";
 import { factsOf } from "./model-facts.ts";

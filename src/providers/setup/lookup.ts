@@ -1,9 +1,11 @@
 // Asks a backend a small question, such as which models it has.
 import type { Profile } from "../../config/models.ts";
+import { deadline } from "../../platform/async.ts";
 import { readUpTo, sendRequest } from "../../platform/http-client.ts";
 import { tryParseJson } from "../../protocol/schema.ts";
+import { networkError } from "../classify.ts";
 import { acceptedBody } from "../event-stream.ts";
-import { ModelError, networkError } from "../model-error.ts";
+import { ModelError } from "../model-error.ts";
 
 const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
 
@@ -11,7 +13,7 @@ export interface Asking {
   profile: Profile;
   headers: Record<string, string>;
   timeoutMs: number;
-  signal?: AbortSignal;
+  signal: AbortSignal;
 }
 
 /** With a body it is a POST. Any failure is a ModelError. */
@@ -24,27 +26,22 @@ export async function lookUp(
     ? ({ method: "POST", body: Buffer.from(JSON.stringify(body)) } as const)
     : ({ method: "GET" } as const);
   // Whatever listens there may answer without end, and never fall silent.
-  const deadline = new AbortController();
-  const stop = (): void => deadline.abort();
-  const timer = setTimeout(stop, 2 * timeoutMs);
-  signal?.addEventListener("abort", stop);
+  const limit = deadline(2 * timeoutMs, signal);
   try {
     const response = await sendRequest({
       ...sent,
       url,
       headers: { "accept-encoding": "gzip", ...headers },
       timeoutMs,
-      signal: deadline.signal,
+      signal: limit.signal,
     });
-    const answer = tryParseJson(
-      String(await readUpTo(await acceptedBody(response, profile), MAX_ANSWER_BYTES)),
-    );
+    const bytes = await readUpTo(await acceptedBody(response, profile), MAX_ANSWER_BYTES);
+    const answer = tryParseJson(String(bytes));
     if (answer === undefined) throw new ModelError("wrong_address", "its answer is not JSON");
     return answer;
   } catch (error) {
     throw networkError(error, { ...profile, timeoutMs }, false);
   } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", stop);
+    limit.clear();
   }
 }

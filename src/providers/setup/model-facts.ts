@@ -1,8 +1,8 @@
 // Reads one entry of a list of models. Each vendor has its own names for the same few facts.
+import { asObject, asText, field } from "../../protocol/loose.ts";
 import { isArray, type JsonObject } from "../../protocol/schema.ts";
 import type { FoundModel } from "../../protocol/setup.ts";
 import { PRICED_TOKENS } from "../cost.ts";
-import { asObject, asText } from "../reader.ts";
 
 const WINDOWS = [
   "meta.n_ctx",
@@ -33,7 +33,7 @@ const NOT_FOR_CHAT =
   /embed|rerank|whisper|transcribe|\btts\b|dall-e|moderation|realtime|gpt-image|imagen|\bsora\b/i;
 
 export function valueAt(value: unknown, path: string): unknown {
-  return path.split(".").reduce((holder, key) => asObject(holder)[key], value);
+  return field(value, ...path.split("."));
 }
 
 export function countAt(value: unknown, ...paths: string[]): number | undefined {
@@ -65,10 +65,8 @@ function inputsOf(entry: JsonObject): string[] | undefined {
 /** OpenRouter's prices are texts, in dollars a token. Venice's are numbers, in dollars a million. */
 function pricesOf(entry: JsonObject): FoundModel["cost"] {
   function price(perToken: string, perMillion: string): number | undefined {
-    const [text, count] = [
-      valueAt(entry, `pricing.${perToken}`),
-      valueAt(entry, `model_spec.pricing.${perMillion}.usd`),
-    ];
+    const text = valueAt(entry, `pricing.${perToken}`);
+    const count = valueAt(entry, `model_spec.pricing.${perMillion}.usd`);
     const dollars =
       typeof text === "string" ? Number((Number(text) * PRICED_TOKENS).toPrecision(6)) : count;
     return typeof dollars === "number" && dollars >= 0 ? dollars : undefined;
@@ -107,10 +105,7 @@ export function factsOf(entry: JsonObject): FoundModel | undefined {
 }
 
 /** The first to state a fact gives it. */
-export function joined(
-  model: FoundModel,
-  ...others: (Partial<FoundModel> | undefined)[]
-): FoundModel {
-  const stated = [model, ...others].reverse().flatMap((one) => Object.entries(one ?? {}));
+export function joined(model: FoundModel, other: Partial<FoundModel> = {}): FoundModel {
+  const stated = [other, model].flatMap((one) => Object.entries(one));
   return { ...Object.fromEntries(stated.filter(([, value]) => value !== undefined)), id: model.id };
 }

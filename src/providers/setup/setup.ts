@@ -85,33 +85,18 @@ export class ModelSetup {
     const place = this.placeOf(endpoint);
     const known = this.catalogModels(place);
     try {
-      const listing = await listModels(
-        place,
-        this.client.credentials,
-        LIST_TIMEOUT_MS,
-        this.signal,
-      );
-      const models = listing.models.map((model) =>
-        joined(
-          model,
-          known.find(({ id }) => id === model.id),
-        ),
-      );
+      const listing = await this.modelsAt(place, LIST_TIMEOUT_MS);
+      const catalogued = (id: string): FoundModel | undefined => known.find((one) => one.id === id);
+      const models = listing.models.map((model) => joined(model, catalogued(model.id)));
       return { ...listing, models };
     } catch (error) {
       const hasNoList =
         error instanceof ModelError &&
         error.code === "wrong_address" &&
         (known.length > 0 || presetOf(place)?.keys);
-      if (hasNoList) {
-        return {
-          baseUrl: place.baseUrl,
-          provider: place.provider,
-          label: place.label,
-          models: known,
-        };
-      }
-      throw this.explained(error, place);
+      if (!hasNoList) throw this.explained(error, place);
+      const { baseUrl, provider, label } = place;
+      return { baseUrl, provider, label, models: known };
     }
   }
 
@@ -163,16 +148,13 @@ export class ModelSetup {
     throw new AppError("not_found", "models.json has no such profile.");
   }
 
+  private modelsAt(place: Profile, timeoutMs: number): Promise<Listing> {
+    return listModels(place, this.client.credentials, timeoutMs, this.signal);
+  }
+
   private async probe(baseUrl: string): Promise<Listing[]> {
     try {
-      return [
-        await listModels(
-          this.placeOf({ baseUrl }),
-          this.client.credentials,
-          PROBE_TIMEOUT_MS,
-          this.signal,
-        ),
-      ];
+      return [await this.modelsAt(this.placeOf({ baseUrl }), PROBE_TIMEOUT_MS)];
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       const place = { baseUrl: tidyAddress(baseUrl), provider: "", label: new URL(baseUrl).host };
