@@ -1,12 +1,8 @@
 // trust.json: what the user has decided about each folder, and on which config.
-import { readFileSync } from "node:fs";
 import { replacePrivateFile } from "../platform/atomic-file.ts";
-import { unlessMissing } from "../platform/paths.ts";
-import { readableText } from "../platform/text-encoding.ts";
-import { AppError, messageOf } from "../protocol/errors.ts";
-import { parseJsonc } from "../protocol/jsonc.ts";
-import { anyObject, boolean, dictionary, integer, object, parse } from "../protocol/schema.ts";
+import { anyObject, boolean, dictionary, integer, object } from "../protocol/schema.ts";
 import type { Infer } from "../protocol/schema.ts";
+import { readStored } from "./stored-file.ts";
 
 const TRUST_VERSION = 1;
 
@@ -33,12 +29,6 @@ export class TrustFile {
   }
 
   private read(): Record<string, Decision> {
-    const bytes = unlessMissing(() => readFileSync(this.path));
-    try {
-      return bytes ? parse(fileSchema, parseJsonc(readableText(bytes))).folders : {};
-    } catch (error) {
-      const message = `${this.path} cannot be read (${messageOf(error)}); mend it or remove it.`;
-      throw new AppError("file_error", message);
-    }
+    return readStored(this.path, fileSchema)?.folders ?? {};
   }
 }

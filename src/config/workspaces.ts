@@ -1,5 +1,4 @@
 // Named groups of folders. A session copies its workspace's folders, and is not tied to it after.
-import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import {
   makeFolder,
@@ -7,14 +6,13 @@ import {
   randomName,
   replacePrivateFile,
 } from "../platform/atomic-file.ts";
-import { parseJsonc } from "../protocol/jsonc.ts";
-import { resolveLinks, unlessMissing } from "../platform/paths.ts";
-import { readableText } from "../platform/text-encoding.ts";
+import { resolveLinks } from "../platform/paths.ts";
 import { workspaceSchema, type Workspace } from "../protocol/api.ts";
-import { AppError, messageOf } from "../protocol/errors.ts";
-import { array, integer, object, parse } from "../protocol/schema.ts";
+import { AppError } from "../protocol/errors.ts";
+import { array, integer, object } from "../protocol/schema.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import type { Config } from "./config.ts";
+import { readStored } from "./stored-file.ts";
 
 const WORKSPACES_VERSION = 1;
 const MAX_NAME_LENGTH = 100;
@@ -36,14 +34,7 @@ export class Workspaces {
   constructor(private readonly config: Config["workspace"]) {}
 
   list(): Workspace[] {
-    const { file } = this.config;
-    const bytes = unlessMissing(() => readFileSync(file));
-    try {
-      return bytes ? parse(fileSchema, parseJsonc(readableText(bytes))).workspaces : [];
-    } catch (error) {
-      const message = `${file} cannot be read (${messageOf(error)}); mend it or remove it.`;
-      throw new AppError("file_error", message);
-    }
+    return readStored(this.config.file, fileSchema)?.workspaces ?? [];
   }
 
   get(id: string): Workspace {

@@ -37,6 +37,12 @@ const OWN_SETTINGS = {
   "core.splitIndex": "false",
 };
 
+/** By section of the config: what keeps one of its entries from running a program. */
+const TURNED_OFF: Record<string, Record<string, string>> = {
+  filter: { clean: "", process: "", required: "false" },
+  hook: { enabled: "false" },
+};
+
 export function refusal(message: string): AppError {
   return new AppError("conflict", message);
 }
@@ -62,13 +68,11 @@ function splitAt(row: string, separator: string): [string, string] {
 function withoutPrograms(keys: Iterable<string>): Record<string, string> {
   const settings: Record<string, string> = {};
   for (const key of keys) {
-    const [, section, name = ""] = /^(filter|hook)\.(.*)\.[^.]+$/s.exec(key) ?? [];
+    const [, section = "", name = ""] = /^(filter|hook)\.(.*)\.[^.]+$/s.exec(key) ?? [];
     if (/[^\x20-\x7e]|=/.test(name)) {
       throw refusal(`git's config has a ${section} whose name keeps it from being turned off.`);
     }
-    const off = { filter: ["clean=", "process=", "required=false"], hook: ["enabled=false"] };
-    for (const setting of section === "filter" || section === "hook" ? off[section] : []) {
-      const [variable, value] = splitAt(setting, "=");
+    for (const [variable, value] of Object.entries(TURNED_OFF[section] ?? {})) {
       settings[`${section}.${name}.${variable}`] = value;
     }
   }

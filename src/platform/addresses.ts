@@ -1,4 +1,4 @@
-// What both the HTTP client and its proxy support, which is loaded only when needed, must know.
+// The parts of a URL. They are kept apart from proxy.ts, which is loaded only when needed.
 export const PROXY_CODE = "BR0AGENT_PROXY";
 
 /** Without the brackets that an IPv6 address has in a URL. */

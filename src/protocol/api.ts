@@ -142,7 +142,7 @@ export const toolListSchema = object({
       name: string(),
       description: string(),
       isEnabled: boolean(),
-      /** Another tool, whose being off keeps this one off. */
+      /** Another tool or a bundled plugin, whose being off keeps this one off. */
       offWith: optional(string()),
     }),
   ),

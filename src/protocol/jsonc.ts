@@ -15,7 +15,6 @@ export class JsoncError extends Error {
 export interface JsoncOptions {
   /** Accept real line breaks and tabs inside a string, as models often write them. */
   rawLineBreaks?: boolean;
-  onValue?: (span: Span) => void;
 }
 
 /** Where a value stands in the text. */
@@ -43,6 +42,7 @@ class Parser {
   constructor(
     private readonly text: string,
     private readonly options: JsoncOptions,
+    private readonly onValue?: (span: Span) => void,
   ) {}
 
   document(): unknown {
@@ -56,7 +56,7 @@ class Parser {
     const start = this.offset;
     const value = this.valueFrom(next);
     if (this.path.length <= MAX_SPAN_DEPTH) {
-      this.options.onValue?.({ path: [...this.path], start, end: this.offset });
+      this.onValue?.({ path: [...this.path], start, end: this.offset });
     }
     return value;
   }
@@ -167,7 +167,7 @@ export function parseJsonc(text: string, options: JsoncOptions = {}): unknown {
 /** The values, in the order in which they begin. */
 export function spansIn(text: string): Span[] {
   const spans: Span[] = [];
-  new Parser(text, { onValue: (span) => spans.push(span) }).document();
+  new Parser(text, {}, (span) => spans.push(span)).document();
   return spans.sort((first, second) => first.start - second.start);
 }
 

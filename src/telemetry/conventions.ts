@@ -1,5 +1,6 @@
 // Models and their replies, in the names of OpenTelemetry's GenAI conventions.
 import type { Profile } from "../config/models.ts";
+import { bare, portOf } from "../platform/addresses.ts";
 import { parseUrl } from "../protocol/text.ts";
 import type { Usage } from "../protocol/usage.ts";
 import type { TimedReply } from "../providers/client.ts";
@@ -36,8 +37,8 @@ export function requestAttributes({ profile, maxOutput, isAside }: ModelRequest)
     "gen_ai.operation.name": operationOf(profile),
     ...modelAttributes(profile),
     "gen_ai.request.max_tokens": maxOutput,
-    "server.address": url?.hostname.replace(/^\[|\]$/g, ""),
-    "server.port": url && Number(url.port || (url.protocol === "https:" ? 443 : 80)),
+    "server.address": url && bare(url.hostname),
+    "server.port": url && Number(portOf(url)),
     "br0agent.aside": isAside,
   };
 }
