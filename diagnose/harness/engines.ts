@@ -3,12 +3,16 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { callTool } from "../model/replies.ts";
 import { startApp, startModel, type Setup } from "./app.ts";
+import { freePort } from "./sandbox.ts";
 import type { Scope } from "./test.ts";
 
 export const PASSES_TRIAL = callTool("write_file", { path: "hello.txt", content: "hi" });
 
 /** For a test that opens set-up. With the usual list it could come upon a server that it did not start. */
 export const NO_ENGINES = { local: { engines: [] } };
+
+export const KEY = "sk-right-0123456789";
+export const deadAddress = async () => `http://127.0.0.1:${await freePort()}/v1`;
 
 const list = (...data: object[]) => ({ object: "list", data });
 

@@ -1,17 +1,21 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
-import { withValue } from "../../src/protocol/jsonc-edit.ts";
+import { validateModels } from "../../src/config/models.ts";
 import { parseJsonc } from "../../src/protocol/jsonc.ts";
+import { lookUp } from "../../src/providers/setup/lookup.ts";
 import { assertRefused, prepare, startApp } from "../harness/app.ts";
-import { PAGES, PASSES_TRIAL, startEngine, startFresh } from "../harness/engines.ts";
-import { freePort, writeFiles } from "../harness/sandbox.ts";
-import { SEED, test } from "../harness/test.ts";
-import { httpFault, say } from "../model/replies.ts";
-
-const KEY = "sk-right-0123456789";
-const deadAddress = async () => `http://127.0.0.1:${await freePort()}/v1`;
+import {
+  deadAddress,
+  KEY,
+  PAGES,
+  PASSES_TRIAL,
+  startEngine,
+  startFresh,
+} from "../harness/engines.ts";
+import { writeFiles } from "../harness/sandbox.ts";
+import { test } from "../harness/test.ts";
+import { say } from "../model/replies.ts";
 
 test("each local engine is found, with its models as they are loaded, and the keys in the environment", async (t) => {
   const engines = await Promise.all(Object.values(PAGES).map((pages) => startEngine(t, pages)));
@@ -236,6 +240,12 @@ test("a fault names its field, and nothing is saved until a call has been made",
   engine.script.push({ text: "Hi.", whole: true });
   const { streams, callsTools } = (await connect({ withoutTools: true })).body;
   assert.deepEqual([streams, callsTools], [false, false]);
+
+  const [profile] = validateModels({ models: [app.profile] }).models;
+  const asking = { profile: profile!, headers: {}, timeoutMs: 5000, signal: AbortSignal.abort() };
+  const asked = engine.lookups.length;
+  await assert.rejects(lookUp(asking, new URL(`${engine.baseUrl}/models`)));
+  assert.equal(engine.lookups.length, asked, "nothing is asked for a client that has gone");
 });
 
 test("adding and mending keep the user's other entries, comments and line endings", async (t) => {
@@ -372,99 +382,6 @@ test("a mended profile keeps what was tuned for its model and host, and nothing 
   );
 });
 
-test("an edit of any JSON text sets that value and keeps every comment", () => {
-  const gap = fc.constantFrom("", " ", "\n", "\r\n\t", "/* a, ] */", "// b, }\n");
-  const value = fc.oneof(fc.integer(), fc.constantFrom("//", "/*,", "]", [], { a: [1] }));
-  const check = (items, gaps: string[], hasComma: boolean, index: number, added, key: string) => {
-    const inner = items.map((item, at) => gaps[at] + JSON.stringify(item) + gaps[at + 4]).join(",");
-    const text = `${gaps[8]}{"list": [${inner}${hasComma && items.length > 0 ? "," : ""}${gaps[9]}]${gaps[10]}}`;
-    const at = Math.min(index, items.length);
-    const edited = withValue(withValue(text, ["list", at], added), [key], added);
-    const list = Object.assign([...items], { [at]: added });
-    assert.equal(JSON.stringify(parseJsonc(edited)), JSON.stringify({ list, [key]: added }));
-    assert.deepEqual(edited.match(/a, \]|b, \}/g), text.match(/a, \]|b, \}/g));
-  };
-  const gaps = fc.array(gap, { minLength: 11, maxLength: 11 });
-  fc.assert(
-    fc.property(
-      fc.array(value, { maxLength: 4 }),
-      gaps,
-      fc.boolean(),
-      fc.nat(5),
-      value,
-      fc.constantFrom("key", '"'),
-      check,
-    ),
-    { seed: SEED, numRuns: 1000 },
-  );
-});
-
-test("the catalog is fetched only when asked for, kept for a day, and not needed offline", async (t) => {
-  const host = await startEngine(t, {});
-  const model = {
-    name: "Big",
-    tool_call: true,
-    limit: { context: 64_000 },
-    cost: { input: 1, output: 2, cache_read: 0.1 },
-    modalities: { input: ["text", "image"] },
-  };
-  const catalog = {
-    acme: {
-      name: "Acme",
-      npm: "@ai-sdk/openai-compatible",
-      api: `${host.baseUrl}/`,
-      env: ["ACME_REGION", "ACME_API_KEY"],
-      models: { big: model, old: { status: "deprecated" } },
-    },
-    groq: { name: "Groq", npm: "@ai-sdk/groq", models: { big: model } },
-    odd: { npm: "its-own", api: "https://odd.test", models: { big: model } },
-    broken: 7,
-  };
-  const site = await startEngine(t, { "/api.json": catalog });
-  const config = { catalogUrl: site.baseUrl.replace("/v1", "/api.json") };
-  const { app, added } = await startFresh(t, [], { config, env: { ACME_API_KEY: KEY } });
-  const builtIn = (await app.ok("GET", "/api/setup")).providers.length;
-  assert.equal(site.lookups.length, 0);
-  const more = async () => (await app.ok("POST", "/api/setup/catalog")).providers.slice(builtIn);
-  const acme = {
-    provider: "acme",
-    label: "Acme",
-    baseUrl: host.baseUrl,
-    format: "openai-chat",
-    apiKey: "$ACME_API_KEY",
-    hasKey: true,
-  };
-  assert.deepEqual([await more(), await more(), site.lookups.length], [[acme], [acme], 1]);
-
-  await app.ok("POST", "/api/setup/connect", { ...acme, modelId: "big" });
-  const { label, contextLength, vision, cost } = await added();
-  assert.deepEqual(
-    [label, contextLength, vision, cost],
-    ["Big", 64_000, true, { input: 1, cachedInput: 0.1, output: 2 }],
-  );
-
-  const file = join(app.sandbox.data, "catalog.json");
-  const age = () =>
-    writeFiles(app.sandbox.data, {
-      "catalog.json": readFileSync(file, "utf8").replace(
-        /"fetchedAt":\d+/,
-        `"fetchedAt":${Date.now() - 25 * 3_600_000}`,
-      ),
-    });
-  age();
-  assert.deepEqual([await more(), site.lookups.length], [[acme], 2]);
-  age();
-  await site.close();
-  assert.deepEqual(await more(), [acme]);
-  rmSync(file);
-  assertRefused(
-    await app.call("POST", "/api/setup/catalog"),
-    502,
-    "backend_failed",
-    /catalog .* could not be reached.*work without it/,
-  );
-});
-
 test("-p says what to do when the shipped profile does not answer", async (t) => {
   const shipped = {
     "model-id": "qwen3.8-flash-next",
@@ -475,65 +392,4 @@ test("-p says what to do when the shipped profile does not answer", async (t) =>
   const { code, stderr } = await sandbox.run(["-p", "Hi"]);
   assert.equal(code, 1);
   assert.match(stderr, /could not be reached[^]*run br0agent and pick one on the page/);
-});
-
-test("doctor checks the settings, the programs and each profile, and says how to mend each fault", async (t) => {
-  const { sandbox, model, profile } = await prepare(t, {
-    pages: PAGES.vllm,
-    models: ["small", "large"],
-    apiKey: KEY,
-    otherwise: PASSES_TRIAL,
-    expectsRefusals: true,
-    profile: { "model-id": "small", apiKey: KEY, contextLength: 8192 },
-  });
-  const well = await sandbox.run(["doctor"]);
-  assert.deepEqual(
-    [
-      well.code,
-      /^ok +Scripted answers and calls tools/m.test(well.stdout),
-      well.stdout.includes("FAIL"),
-    ],
-    [0, true, false],
-  );
-
-  const changes = {
-    window: { contextLength: 32_768 },
-    talker: {},
-    key: { apiKey: "sk-wrong-0123456789" },
-    variable: { apiKey: "$NOT_SET" },
-    name: { "model-id": "larg" },
-    address: { baseUrl: await deadAddress() },
-    busy: {},
-  };
-  sandbox.save("models.json", {
-    models: Object.entries(changes).map(([name, change]) => ({
-      ...profile,
-      name,
-      label: name,
-      ...change,
-    })),
-  });
-  sandbox.save("config.json", { prot: 1, shell: { program: "no-such-shell" } });
-  model.script.push(PASSES_TRIAL, say("Words."), httpFault(402, {}));
-  const { code, stdout } = await sandbox.run(["doctor"], { env: { PATH: sandbox.project } });
-  const expected = [
-    /^note .*"prot" is unknown/m,
-    /^FAIL .*no-such-shell.*shell\.program/m,
-    /^note +ripgrep is not on PATH/m,
-    /^FAIL +window has .*Set its contextLength to 8192/m,
-    /^FAIL +talker .*no tool call/m,
-    /^FAIL +key .*refused the API key.*apiKey/m,
-    /^FAIL .*\$NOT_SET/m,
-    /^FAIL +name .*such as "large"/m,
-    /^FAIL +address .*Start the model server/m,
-    /^FAIL +busy .*Add credit/m,
-  ];
-  for (const pattern of expected) assert.match(stdout, pattern);
-  assert.deepEqual([code, stdout.includes("sk-wrong")], [1, false]);
-
-  writeFiles(sandbox.data, { "config.json": "{", "models.json": '{"models": 1}' });
-  assert.match(
-    (await sandbox.run(["doctor"])).stdout,
-    /^FAIL .*config.json, line 1.*\nFAIL .*models.json, line 1/,
-  );
 });
