@@ -26,7 +26,9 @@ function skillsIn({ shown, edits }: View, maxBytes: number): Held["skills"] {
   const skills: Held["skills"] = new Map();
   const names = new Set<unknown>();
   let roomBytes = maxBytes * SKILL_SHARE;
-  const holders = shown.filter((group) => skillIn(group) || resultsOf(group).some(skillIn));
+  const holders = shown.filter((group) =>
+    group.kind === "reply" ? group.results.some(skillIn) : group.skill,
+  );
   for (const group of holders.reverse()) {
     for (const part of [group, ...resultsOf(group)].filter(skillIn)) {
       const isStub = edits.hidden.has(part.id) || edits.replaced.has(part.id);

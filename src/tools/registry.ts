@@ -102,8 +102,16 @@ export function isDisabled(name: string, config: Config): boolean {
   return settingNames(name).some(isOff) || offWithBundle(name, config) !== undefined;
 }
 
-export function toolsFor(mode: Mode, config: Config): Tool[] {
-  return MODE_TOOLS[mode].filter((name) => !isDisabled(name, config)).map((name) => TOOLS[name]);
+/** Each round asks twice, and a config seldom changes. */
+const chosenTools = new WeakMap<Config, { mode: Mode; tools: readonly Tool[] }>();
+
+export function toolsFor(mode: Mode, config: Config): readonly Tool[] {
+  const known = chosenTools.get(config);
+  if (known?.mode === mode) return known.tools;
+  const names = MODE_TOOLS[mode].filter((name) => !isDisabled(name, config));
+  const tools = names.map((name) => TOOLS[name]);
+  chosenTools.set(config, { mode, tools });
+  return tools;
 }
 
 export function isLean(window: number): boolean {
