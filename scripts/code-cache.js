@@ -5,27 +5,33 @@ const path = require("node:path");
 const { Script } = require("node:vm");
 
 const WARM_MS = 1000;
+const PIECE_BYTES = 64 * 1024;
 
-function readIfPossible(file) {
+/** V8 runs damaged code as it is, and crashes. A second copy shows damage sooner than a checksum would. */
+function readIfWhole(file) {
+  let descriptor;
   try {
-    return fs.readFileSync(file);
+    descriptor = fs.openSync(file, "r");
+    const copy = Buffer.allocUnsafe(fs.fstatSync(descriptor).size >> 1);
+    const piece = Buffer.allocUnsafe(PIECE_BYTES);
+    fs.readSync(descriptor, copy);
+    for (let start = 0; start < copy.length; start += PIECE_BYTES) {
+      const again = piece.subarray(0, fs.readSync(descriptor, piece));
+      if (!again.equals(copy.subarray(start, start + PIECE_BYTES))) return undefined;
+    }
+    return copy;
   } catch {
     return undefined;
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 }
 
-/** V8 would run damaged code as it is, so the file gets its name only once it is on the disk. */
 function save(file, bytes) {
   const temporary = `${file}.${process.pid}`;
   try {
     if (!fs.existsSync(path.dirname(file))) fs.mkdirSync(path.dirname(file), { mode: 0o700 });
-    const descriptor = fs.openSync(temporary, "w", 0o600);
-    try {
-      fs.writeFileSync(descriptor, bytes);
-      fs.fsyncSync(descriptor);
-    } finally {
-      fs.closeSync(descriptor);
-    }
+    fs.writeFileSync(temporary, Buffer.concat([bytes, bytes]), { mode: 0o600 });
     fs.renameSync(temporary, file);
   } catch {
     // Without a cache, the next start is only slower.
@@ -47,7 +53,7 @@ function whenWarm(action) {
 function compile(filename, cacheFile) {
   const source = fs.readFileSync(filename, "latin1");
   const mark = Buffer.from(source.slice(0, source.indexOf("\n") + 1));
-  const cache = cacheFile && readIfPossible(cacheFile);
+  const cache = cacheFile && readIfWhole(cacheFile);
   const isFresh = cache && mark.equals(cache.subarray(0, mark.length));
   const cachedData = isFresh ? cache.subarray(mark.length) : undefined;
   const script = new Script(source, { filename, cachedData });

@@ -16,7 +16,8 @@ function cacheFolder() {
 
 function kindOfCommand(argv) {
   if (argv.includes("-p")) return "prompt";
-  const isOther = /^\w/.test(argv[0] ?? "") || argv.some((word) => /^--(help|version)$/.test(word));
+  const isOther =
+    /^\w/.test(argv[0] ?? "") || argv.some((word) => /^(-[hv]|--(help|version|acp))$/.test(word));
   return isOther ? "other" : "server";
 }
 

@@ -156,17 +156,21 @@ async function main(scope) {
   }
 
   await watchingHealth(app, "a quiet second", () => sleep(1000));
-  reportMemory("before");
   await watchingHealth(app, "the first search", async () => {
     report("first search, which builds every index", [await timeMs(() => search("quokkaflux"))]);
   });
   report("the indexes on disk", [(bytesUnder(folder) - logBytes) / 1e6], "MB");
   await watchingHealth(app, "the queries", timeQueries);
   report("a query after a session has grown", await repeat(SAMPLES, addAnswer));
+
+  // Thousands of calls for health have left garbage of their own.
+  await app.restart();
+  reportMemory("before");
+  report("first search of a new worker", [await timeMs(() => search("quokkaflux"))]);
+  for (const [, query] of QUERIES) await search(query);
   reportMemory("while searching");
   await sleep(UNTIL_IDLE_MS);
   reportMemory("once idle");
-  report("first search after that", [await timeMs(() => search("quokkaflux"))]);
 }
 
 void inScope(main);

@@ -61,9 +61,11 @@ for (const node of NODES) {
       assert.ok(!("node_modules" in asInstalled));
       await assertServesAndWorks(sandbox, model, { env, command: ["br0agent"] });
 
-      // The first of these writes the code cache, the second reads it, and the third finds it cut short.
+      // The first of these writes the code cache, the second reads it, and the others find it damaged.
       const cache = join(sandbox.data, "cache", `main-prompt-${version}`);
-      for (const damage of [() => {}, () => {}, () => fs.truncateSync(cache, 5000)]) {
+      const cutShort = () => fs.truncateSync(cache, 5000);
+      const zeroSome = () => fs.writeFileSync(cache, fs.readFileSync(cache).fill(0, 9000, 99_000));
+      for (const damage of [() => {}, () => {}, cutShort, zeroSome]) {
         damage();
         model.script.push(say("Hello."));
         assert.equal(await succeed(sandbox, ["br0agent", "-p", "Hi"], { env }), "Hello.\n");

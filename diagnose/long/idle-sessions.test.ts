@@ -17,6 +17,8 @@ test(
     const app = await startApp(t, { command: PROBED_SERVER, env, profile });
     const withJob = await app.newSession();
     await app.tool("bg_start", { command: "echo $$ > pid; sleep 600" }, { sessionId: withJob });
+    const withEndedJob = await app.newSession();
+    await app.tool("bg_start", { command: "echo over; exit 3" }, { sessionId: withEndedJob });
     const watched = await app.newSession();
     const stream = await app.listen(watched);
     const before = await heapOf(app.server);
@@ -24,7 +26,11 @@ test(
     app.model.script.push(...Array(SESSIONS).fill(say("x".repeat(ANSWER_BYTES))));
     let last;
     for (let count = 0; count < SESSIONS; count++) last = await app.chat();
-    await until(async () => (await heapOf(app.server)) < before + ANSWER_BYTES);
+    await until(async () => {
+      // As an open page does.
+      await app.ok("GET", "/api/sessions");
+      return (await heapOf(app.server)) < before + ANSWER_BYTES;
+    });
 
     app.model.script.push(say("Still here."), say("And here."));
     assert.equal((await app.chat("More", { sessionId: last.sessionId })).answer, "Still here.");
@@ -33,6 +39,8 @@ test(
     await until(() => ofType(stream.events, "done").length === 1);
     const status = await app.tool("bg_status", {}, { sessionId: withJob });
     assert.match(status.output, /running/);
+    const ended = await app.tool("bg_status", {}, { sessionId: withEndedJob });
+    assert.match(ended.output, /echo over/);
     assert.ok(isRunning(await app.sandbox.pidIn("pid")));
   },
   POSIX_ONLY,

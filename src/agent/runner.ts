@@ -9,7 +9,7 @@ import type { Session } from "../sessions/session.ts";
 import { isLive } from "../sessions/members.ts";
 import { hasWork, isInTeam } from "../sessions/state.ts";
 import { Timeline } from "../sessions/timeline.ts";
-import { Jobs } from "../tools/commands/jobs.ts";
+import type { Jobs } from "../tools/commands/jobs.ts";
 import { openAsk, requireNoQuestion, stopWaiting, storeAnswer, type Answer } from "./answers.ts";
 import type { ContextDesk } from "./context-desk.ts";
 import { inherit } from "./inheritance.ts";
@@ -24,10 +24,9 @@ import { TitleWriter } from "./title.ts";
 const USUAL_REPORT_BYTES = 20_000;
 
 export class Runner {
-  readonly jobs = new Jobs();
   /** A sub-agent's team sets this before it starts a run. */
   post: Post | undefined;
-  private readonly repeats = new RepeatGuard(this.jobs);
+  private readonly repeats: RepeatGuard;
   private conversation = new Conversation();
   private timeline = new Timeline();
   /** Prompts and restores come one at a time, so that no run starts in the middle of a restore. */
@@ -45,7 +44,9 @@ export class Runner {
   constructor(
     private readonly services: Services,
     private readonly session: Session,
+    readonly jobs: Jobs,
   ) {
+    this.repeats = new RepeatGuard(jobs);
     this.titles = new TitleWriter(services, session);
   }
 

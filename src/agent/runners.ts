@@ -4,6 +4,7 @@ import { AppError } from "../protocol/errors.ts";
 import { isLive } from "../sessions/members.ts";
 import type { Session } from "../sessions/session.ts";
 import { isInTeam } from "../sessions/state.ts";
+import { Jobs } from "../tools/commands/jobs.ts";
 import { Runner } from "./runner.ts";
 import type { Services } from "./services.ts";
 import type { Team } from "./team/team.ts";
@@ -16,6 +17,8 @@ function watchedServices(services: Services, session: Session): Services {
 
 export class Runners {
   private readonly runners = new WeakMap<Session, Runner>();
+  /** By session. How a job ended is not in the log, so these outlast an idle session's runner. */
+  private readonly jobs = new Map<string, Jobs>();
   private isClosing = false;
   private readonly teams = lazy(async () => {
     const { Teams } = await import("./team/teams.ts");
@@ -39,9 +42,14 @@ export class Runners {
     this.services.sessions.opened.use(session);
     const known = this.find(session);
     if (known) return known;
-    const runner = new Runner(watchedServices(this.services, session), session);
+    const jobs = this.jobs.get(session.id) ?? new Jobs();
+    const runner = new Runner(watchedServices(this.services, session), session, jobs);
+    this.jobs.set(session.id, jobs);
     this.runners.set(session, runner);
-    session.removed.addEventListener("abort", () => this.runners.delete(session));
+    session.removed.addEventListener("abort", () => {
+      this.runners.delete(session);
+      this.jobs.delete(session.id);
+    });
     return runner;
   }
 

@@ -145,7 +145,9 @@ export class Settings {
   profile(keyOrId: string): Profile {
     const profile = findProfile(this.profiles(), keyOrId);
     if (profile) return profile;
-    const known = this.profiles().map((other) => `${other.label} (${other["model-id"]})`);
+    const known = this.profiles().map(({ label, "model-id": id }) =>
+      label === id ? id : `${label} (${id})`,
+    );
     const message = `There is no model "${keyOrId}"; pick one of: ${known.join(", ")}.`;
     throw new AppError("unknown_model", message);
   }

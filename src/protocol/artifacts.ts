@@ -6,11 +6,11 @@ export const MAX_ARTIFACT_NAME_LENGTH = 120;
 const MAX_VERSION = 1e9;
 
 /** Controls, halves of a character, and the marks that can make a name read backwards. */
-const UNFIT_FOR_NAMES = /[\p{Cc}\p{Cs}\p{Bidi_Control}]/u;
+const isUnfit = (name: string): boolean => /[\p{Cc}\p{Cs}\p{Bidi_Control}]/u.test(name);
 
 export function isArtifactName(name: string): boolean {
   const fits = name.length > 0 && name.length <= MAX_ARTIFACT_NAME_LENGTH;
-  return fits && name === name.trim() && !UNFIT_FOR_NAMES.test(name);
+  return fits && name === name.trim() && !isUnfit(name);
 }
 
 const contentFields = {

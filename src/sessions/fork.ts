@@ -6,6 +6,8 @@ import type { Session } from "./session.ts";
 import { MAX_TITLE_LENGTH } from "./state.ts";
 import type { SessionStore } from "./store.ts";
 
+const FORK_MARK = " (fork)";
+
 /** A copy of a session neither has sub-agents nor is one. Their reports stay. */
 function withoutTeam(record: LogRecord): LogRecord | undefined {
   if (record.type === "agent" || ("agentId" in record && record.agentId)) return undefined;
@@ -45,7 +47,7 @@ export async function forkSession(
   await fork.write(() =>
     fork.append({
       type: "settings",
-      title: `${clip(title, MAX_TITLE_LENGTH - 7)} (fork)`,
+      title: forkTitle(title),
       titleSource: "user",
       forkedFrom: parent.id,
       pinned: false,
@@ -57,4 +59,8 @@ export async function forkSession(
     }),
   );
   return fork;
+}
+
+export function forkTitle(title: string): string {
+  return `${clip(title, MAX_TITLE_LENGTH - FORK_MARK.length)}${FORK_MARK}`;
 }

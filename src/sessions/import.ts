@@ -11,6 +11,7 @@ import {
   type ContentDescriber,
   type Incoming,
 } from "./archive-reader.ts";
+import { forkTitle } from "./fork.ts";
 import { Renumbering } from "./renumbering.ts";
 import type { Session } from "./session.ts";
 import { hasWork } from "./state.ts";
@@ -122,7 +123,7 @@ class Importer {
     const session = await this.keeping(id, contents, () =>
       this.store.createFrom(id, [first, ...records]),
     );
-    const title = `${session.state.title} (fork)`;
+    const title = forkTitle(session.state.title);
     if (forkedFrom) {
       await session.write(() =>
         session.append({ type: "settings", title, titleSource: "user", forkedFrom }),

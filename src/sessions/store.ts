@@ -143,7 +143,8 @@ export class SessionStore {
       disk.removeAbandoned(folder);
       return undefined;
     }
-    const meta = this.opened.find(id) ? undefined : readMeta(folder, id, log);
+    // Opening counts as a use, and a page lists the sessions every few seconds.
+    const meta = this.opened.find(id)?.isWriting ? undefined : readMeta(folder, id, log);
     const canTrustMeta = meta && (meta.isCurrent || isLocked(folder));
     return canTrustMeta ? viewOf(meta.state, () => isLocked(folder)) : (await this.open(id)).view();
   }

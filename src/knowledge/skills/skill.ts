@@ -6,7 +6,8 @@ export const SKILL_FILE = "SKILL.md";
 export const MAX_SKILL_BYTES = 200_000;
 export const MAX_DESCRIPTION_LENGTH = 1024;
 
-const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.:-]{0,63}$/u;
+/** A function, since setting up these classes of characters would slow every start. */
+const isName = (text: string): boolean => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.:-]{0,63}$/u.test(text);
 const MAX_HINT_LENGTH = 80;
 
 export interface Skill {
@@ -36,7 +37,7 @@ export function parseSkill(text: string, folderName: string): Skill | string {
   if (typeof matter === "string") return matter;
   const name = [wordAt(matter, "name"), folderName, folderName.replaceAll(" ", "-")]
     .map((candidate) => candidate.normalize("NFC"))
-    .find((candidate) => NAME.test(candidate));
+    .find(isName);
   if (name === undefined) return "it has no name made of letters, digits and hyphens";
   const description = clip(oneLine(valueAt(matter, "description")), MAX_DESCRIPTION_LENGTH);
   if (description === "") return "its front matter has no description";

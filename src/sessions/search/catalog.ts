@@ -1,5 +1,5 @@
 // The indexes of all sessions. Each use looks at the disk, since any process may have written there.
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, isMissing, statIfPresent, unlessMissing } from "../../platform/paths.ts";
 import { toAppError } from "../../protocol/errors.ts";
@@ -43,7 +43,7 @@ export class Catalog {
         if (!isMissing(error)) warning = toAppError(error).message;
       });
     const ids = (sessionId === undefined ? this.allIds() : [sessionId]).filter(isSessionId);
-    for (const id of ids) await refresh(id);
+    for (const id of ids) if (!this.isCurrent(id)) await refresh(id);
     const chatId = this.indexes.get(sessionId ?? "")?.state.charter?.chatId;
     if (chatId && isSessionId(chatId)) await refresh(chatId);
     const sources = ids
@@ -57,6 +57,16 @@ export class Catalog {
     const ids = new Set(unlessMissing(() => readdirSync(this.folder)));
     for (const id of this.indexes.keys()) if (!ids.has(id)) this.indexes.delete(id);
     return [...ids];
+  }
+
+  /** Nearly all are, at nearly every query, so this is asked without a wait. */
+  private isCurrent(id: string): boolean {
+    const index = this.indexes.get(id);
+    try {
+      return index?.isCurrent(statSync(index.logFile)) ?? false;
+    } catch {
+      return false;
+    }
   }
 
   private async refresh(id: string, secrets: string[]): Promise<void> {

@@ -89,6 +89,7 @@ class Sweep {
     for (const source of sources) {
       this.isComplete &&= count < ENOUGH;
       if (count >= ENOUGH || this.bytesLeft <= 0) break;
+      if (!source.index.blocks.some(({ filter }) => mayHold(filter, this.runs))) continue;
       const own = await source.index.mending(secrets, () => this.within(source)).catch(asNothing);
       found.push(...own);
       count += Math.min(own.length, FIRST_OF_EACH);

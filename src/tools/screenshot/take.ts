@@ -12,6 +12,7 @@ import { makeDataFolder, SCREENSHOTS } from "../../sessions/project-data.ts";
 import { showMedia } from "../media.ts";
 import { checkPermission } from "../permission-check.ts";
 import { verdictFor } from "../permissions.ts";
+import { isDisabled } from "../registry.ts";
 import { ToolError, type ToolContext, type ToolOutput } from "../tool.ts";
 import { admit, gateFor, Refused } from "../web/gate.ts";
 import { webfetch } from "../webfetch.ts";
@@ -33,13 +34,13 @@ interface Sitting {
 
 /** Beyond this machine, what holds for webfetch holds here, or this would be a way round it. */
 function admitter({ url: page, errors }: Sitting, context: ToolContext): Admit {
-  const { permissions, tools } = context.config;
+  const { permissions } = context.config;
   const gate = gateFor(context, { allowsLoopback: true });
   function isPermitted(host: string, port: number): boolean {
     const name = host.includes(":") ? `[${bare(host)}]` : host;
     const url = new URL(`${port === 443 ? "https" : "http"}://${name}:${port}`);
     if (isLoopback(url)) return true;
-    if (tools.disabled.includes(TOOL.webfetch)) return false;
+    if (isDisabled(TOOL.webfetch, context.config)) return false;
     const verdict = verdictFor(permissions, TOOL.webfetch, { paths: [], url });
     return verdict === "allow" || url.hostname === page.hostname;
   }
