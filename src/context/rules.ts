@@ -1,6 +1,6 @@
 // Reads the user's rules, the project's from its root down to the session's folders, and those below.
-import { closeSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { readRange } from "../platform/file-range.ts";
 import * as paths from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { toAppError } from "../protocol/errors.ts";
@@ -65,14 +65,8 @@ function candidatesIn(levels: readonly string[], { folders, primary }: Place): C
 }
 
 function readStart(file: string): string {
-  const descriptor = openSync(file, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(MAX_RULES_BYTES);
-    const text = readableText(bytes.subarray(0, readSync(descriptor, bytes)));
-    return text.replace(/\r\n?/g, "\n").trim();
-  } finally {
-    closeSync(descriptor);
-  }
+  const text = readableText(readRange(file, 0, MAX_RULES_BYTES));
+  return text.replace(/\r\n?/g, "\n").trim();
 }
 
 /** The same file, or the same text, is taken once. */

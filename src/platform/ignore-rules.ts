@@ -1,6 +1,7 @@
 // The rules of .gitignore files. They apply with or without git.
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { readRange } from "./file-range.ts";
 import { globToRegExp, MAX_GLOB_LENGTH } from "./glob.ts";
 import { ancestry, isInside, withForwardSlashes } from "./paths.ts";
 
@@ -27,14 +28,8 @@ function parseRule(line: string, base: string): Rule | undefined {
 }
 
 function wholeLinesAtStart(file: string, size: number): string {
-  const descriptor = openSync(file, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(Math.min(size, MAX_FILE_BYTES));
-    const text = bytes.toString("utf8", 0, readSync(descriptor, bytes));
-    return size > MAX_FILE_BYTES ? text.slice(0, text.lastIndexOf("\n") + 1) : text;
-  } finally {
-    closeSync(descriptor);
-  }
+  const text = readRange(file, 0, Math.min(size, MAX_FILE_BYTES)).toString();
+  return size > MAX_FILE_BYTES ? text.slice(0, text.lastIndexOf("\n") + 1) : text;
 }
 
 function readRules(file: string, folder: string): Rule[] {

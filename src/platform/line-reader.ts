@@ -1,6 +1,7 @@
 // Reads a file's lines in either direction, holding one line and one chunk at a time.
 // Only lines that end in a line feed count: the rest may be a write in progress.
-import { closeSync, openSync, promises as fs, readSync } from "node:fs";
+import { promises as fs } from "node:fs";
+import { readRange } from "./file-range.ts";
 
 export interface Line {
   text: string;
@@ -14,16 +15,6 @@ const CHUNK_BYTES = 256 * 1024;
 const SMALL_BYTES = 32 * 1024;
 const LINE_FEED = 0x0a;
 
-function readSmall(file: string, from: number, to: number): Buffer {
-  const descriptor = openSync(file, "r");
-  try {
-    const buffer = Buffer.alloc(to - from);
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 async function* chunksOf(
   file: string,
   from: number,
@@ -32,7 +23,7 @@ async function* chunksOf(
 ): AsyncGenerator<{ bytes: Buffer; position: number }> {
   if (from >= to) return;
   if (to - from <= SMALL_BYTES) {
-    yield { bytes: readSmall(file, from, to), position: from };
+    yield { bytes: readRange(file, from, to), position: from };
     return;
   }
   const handle = await fs.open(file);

@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { PRIVATE_FILE, PRIVATE_FOLDER, temporaryBeside } from "../../platform/atomic-file.ts";
+import { readAt, withFile } from "../../platform/file-range.ts";
 import { fingerprint, isDirectory } from "../../platform/paths.ts";
 import {
   array,
@@ -48,20 +49,6 @@ export class DamagedIndex extends Error {}
 
 export function indexFileOf(sessionFolder: string): string {
   return join(sessionFolder, SEARCH_FOLDER, "index");
-}
-
-export function withFile<Result>(file: string, use: (descriptor: number) => Result): Result {
-  const descriptor = fs.openSync(file, "r");
-  try {
-    return use(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-export function readAt(descriptor: number, position: number, length: number): Buffer {
-  const bytes = Buffer.allocUnsafe(length);
-  return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
 }
 
 function readSaved(descriptor: number): Saved {

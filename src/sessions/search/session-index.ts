@@ -1,6 +1,7 @@
 // One session's index, which follows its log. Only the filters stay in memory.
 import { closeSync, fstatSync, openSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { readAt, readRange } from "../../platform/file-range.ts";
 import { linesForwards } from "../../platform/line-reader.ts";
 import { fingerprint, statIfPresent, unlessMissing } from "../../platform/paths.ts";
 import { systemCode } from "../../protocol/errors.ts";
@@ -98,7 +99,7 @@ export class SessionIndex {
           continue;
         }
         descriptor ??= this.openFile();
-        const bytes = disk.readAt(descriptor, block.content, block.length);
+        const bytes = readAt(descriptor, block.content, block.length);
         block.isChecked ||= checksumOf(bytes) === block.checksum;
         if (!block.isChecked) throw new disk.DamagedIndex();
         yield bytes;
@@ -119,7 +120,7 @@ export class SessionIndex {
 
   /** From the log itself, so that nothing is shown on the word of an index. */
   message({ seq, start, end }: Place, hiding: Hiding): Message | undefined {
-    const line = unlessMissing(() => this.readLog(start, end));
+    const line = unlessMissing(() => readRange(this.logFile, start, end));
     const record = parseRecord(tryParseJson(line?.toString() ?? ""));
     const message = record && messageIn(record, hiding);
     return message?.seq === seq ? message : undefined;
@@ -138,12 +139,8 @@ export class SessionIndex {
     throw new disk.DamagedIndex();
   }
 
-  private readLog(start: number, end: number): Buffer {
-    return disk.withFile(this.logFile, (log) => disk.readAt(log, start, end - start));
-  }
-
   private seamAt(offset: number): string {
-    const last = this.readLog(Math.max(0, offset - SEAM_BYTES), offset);
+    const last = readRange(this.logFile, Math.max(0, offset - SEAM_BYTES), offset);
     return `${statIfPresent(this.logFile)?.ino} ${checksumOf(last)}`;
   }
 
