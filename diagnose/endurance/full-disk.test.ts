@@ -142,7 +142,7 @@ for (const [name, job] of Object.entries(JOBS)) {
         t.note(`It took ${left} free ${shortage}.`);
       }
     },
-    { ...NEEDS_MOUNTS, timeout: 600_000 },
+    NEEDS_MOUNTS,
   );
 }
 

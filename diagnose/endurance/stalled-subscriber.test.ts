@@ -80,5 +80,5 @@ test(
     assert.deepEqual(seqsOf(events), seqsOf(await session.records()));
     assert.equal(answerOf(events), "Did: FirstDid: Last");
   },
-  { ...POSIX_ONLY, timeout: 600_000 },
+  POSIX_ONLY,
 );

@@ -86,7 +86,10 @@ export async function startApp(scope: Scope, setup: Setup = {}) {
         const isOpen = ({ type, askId }) =>
           type === "ask" && !ofType(events, "answer").some((given) => given.askId === askId);
         while (!events.some(isEnd)) {
-          const { askId } = await until(() => events.find(isEnd) ?? events.find(isOpen), "done");
+          // A run may be of any length, so long as it keeps moving.
+          const seen = events.length;
+          await until(() => events.length > seen || events.some(isOpen), "the run's next event");
+          const { askId } = events.find(isEnd) ?? events.find(isOpen) ?? {};
           if (!askId) continue;
           await app.ok("POST", "/api/chat/answer", { sessionId, askId, answer });
           await stream.next("answer", (given) => given.askId === askId);

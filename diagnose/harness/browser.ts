@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
 import { findChrome } from "../../src/platform/chrome.ts";
-import { needs, sharedCleanUps, type Scope } from "./test.ts";
+import { PATIENCE_MS, needs, sharedCleanUps, type Scope } from "./test.ts";
 
 const executablePath = findChrome();
 
@@ -34,7 +34,7 @@ export async function openPage(scope: Scope, url: string, options: BrowserContex
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   scope.defer(() => context.close());
   const page = await context.newPage();
-  context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 20_000));
+  context.setDefaultTimeout(PATIENCE_MS);
   const errors: string[] = [];
   const requested: string[] = [];
   page.on("request", (request) => requested.push(request.url()));

@@ -7,6 +7,12 @@ import { sleep } from "../../src/platform/async.ts";
 /** The test bundles run from .build/<suite>/. */
 export const ROOT = join(__dirname, "..", "..");
 export const SEED = Number(process.env.SEED ?? 20261225);
+/**
+ * The longest wait for one step. It stays under the product's own time-outs of 30 s, so that one of
+ * those cannot pass for a cancel. A wait for long work must therefore follow its progress.
+ */
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 25_000);
+const TEST_TIMEOUT_MS = 600_000;
 
 export interface Scope {
   defer(cleanUp: () => unknown): void;
@@ -29,7 +35,7 @@ export async function cleanUpShared() {
 export function test(name: string, body: (scope: Scope) => unknown, options: TestOptions = {}) {
   if (!hasTests) after(cleanUpShared);
   hasTests = true;
-  void nodeTest(name, { timeout: 120_000, ...options }, async (context) => {
+  void nodeTest(name, { timeout: TEST_TIMEOUT_MS, ...options }, async (context) => {
     const cleanUps: (() => unknown)[] = [];
     context.after(async () => {
       const failures: unknown[] = [];
@@ -60,7 +66,7 @@ export const NEEDS_WIRE = { skip: !existsSync(WIRE) && "../shared/wire is not th
 
 /** Polls until the probe gives something. */
 export async function until<Found>(probe: () => Found | Promise<Found>, what = String(probe)) {
-  const deadline = Date.now() + 20_000;
+  const deadline = Date.now() + PATIENCE_MS;
   while (Date.now() < deadline) {
     const found = await probe();
     if (found) return found as NonNullable<Found>;

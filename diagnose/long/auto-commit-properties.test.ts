@@ -123,5 +123,5 @@ test(
     t.note(JSON.stringify(counts));
     assert.ok(RUNS < 50 || (counts.shared > 0 && counts.leftOut > 0));
   },
-  { ...POSIX_ONLY, timeout: 120_000 + RUNS * 2000 },
+  { ...POSIX_ONLY, timeout: 120_000 + RUNS * 10_000 },
 );

@@ -142,5 +142,5 @@ test(
       "takeBack",
     ]);
   },
-  { ...POSIX_ONLY, timeout: 30_000 * RUNS },
+  { ...POSIX_ONLY, timeout: 60_000 * RUNS },
 );

@@ -13,6 +13,7 @@ import { httpFault, say, shell, write, type Step } from "../model/replies.ts";
 const RUNS = Number(process.env.RUNS ?? 6);
 const USER_MOVES = 90;
 const PLACES = 10;
+const FIRST_MEMBERS = ["overseer", "planner", "coder"];
 
 function dice(seed: number) {
   const rolls = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 5000 });
@@ -28,7 +29,7 @@ for (let run = 0; run < RUNS; run++) {
     async (t) => {
       const { roll, pick } = dice(SEED + run);
       let ids = ["nobody"];
-      let play = (): Step =>
+      const atRandom = (): Step =>
         pick([
           say("Report."),
           say("Report."),
@@ -46,6 +47,11 @@ for (let run = 0; run < RUNS; run++) {
           ),
           pick([httpFault(403, { error: { message: "Refused." } }), say("Report.")]),
         ]);
+      // However the timing falls, there is a team to do things to.
+      let play = (): Step => {
+        play = atRandom;
+        return calling(...FIRST_MEMBERS.map((type) => spawn("Part", type)));
+      };
       const otherwise: Step = async (request, response) => {
         await sleep(roll() % 50);
         const step =
@@ -95,6 +101,7 @@ for (let run = 0; run < RUNS; run++) {
       ];
 
       const { seq } = await app.ok("POST", "/api/chat", { sessionId: session.id, message: "Go" });
+      await until(async () => (await agents()).length >= FIRST_MEMBERS.length);
       for (let move = 0; move < USER_MOVES; move++) {
         await sleep(roll() % 50);
         ids = ["nobody", ...(await agents()).map(({ id }) => id)];
@@ -108,7 +115,6 @@ for (let run = 0; run < RUNS; run++) {
       });
 
       assert.ok(!(await Promise.all(statuses)).includes(500));
-      assert.ok(ids.length > 3, "too few were started to show anything");
       for (const id of [session.id, ...(await agents()).map((agent) => agent.id)]) {
         const records = await sessionOf(app, id).records();
         const begun = ofType(records, "run_start").map(({ promptSeq }) => promptSeq);

@@ -119,7 +119,7 @@ for (const [place, { files, git }] of Object.entries(PLACES)) {
       });
       assert.deepEqual(gitMark(), markBefore);
     },
-    { ...LINUX_ONLY, timeout: 240_000 },
+    LINUX_ONLY,
   );
 }
 
@@ -157,7 +157,7 @@ test(
       endOnFailure: true,
     });
   },
-  { ...LINUX_ONLY, timeout: 240_000 },
+  LINUX_ONLY,
 );
 
 function longestCommonLength(first: string[], second: string[]) {

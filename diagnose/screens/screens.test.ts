@@ -74,147 +74,135 @@ async function startShop(scope: Scope, width: number) {
 }
 
 for (const width of [1440, 390]) {
-  test(
-    `at ${width} px, a session's screens have no serious fault`,
-    async (t) => {
-      const { app, sandbox, user, page, check, checkAndClose } = await startShop(t, width);
-      await check("session");
-      await user.log.locator("summary", { hasText: "exit 1" }).click();
-      await user.button("Review").click();
-      await user.button("Comment on line 4").waitFor();
-      await check("changes");
-      await user.button("Comment on line 4").click();
-      await page.getByRole("textbox", { name: "Comment" }).fill("Round this to cents");
-      await check("comment");
-      await page.keyboard.press("Enter");
-      await page.keyboard.press("Escape");
-      await user.button("cart.js:4").click();
-      await page.locator(".line.target").waitFor();
-      await checkAndClose("file");
+  test(`at ${width} px, a session's screens have no serious fault`, async (t) => {
+    const { app, sandbox, user, page, check, checkAndClose } = await startShop(t, width);
+    await check("session");
+    await user.log.locator("summary", { hasText: "exit 1" }).click();
+    await user.button("Review").click();
+    await user.button("Comment on line 4").waitFor();
+    await check("changes");
+    await user.button("Comment on line 4").click();
+    await page.getByRole("textbox", { name: "Comment" }).fill("Round this to cents");
+    await check("comment");
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("Escape");
+    await user.button("cart.js:4").click();
+    await page.locator(".line.target").waitFor();
+    await checkAndClose("file");
 
-      sandbox.write({ "cart.js": `${sandbox.read("cart.js")}// mine\n` });
-      await user.button("Edit prompt").click();
-      await page.getByText("changed by hand since").waitFor();
-      await checkAndClose("rewind");
-      await user.message.pressSequentially("Look at @ca");
-      await page.getByRole("option", { name: "cart.js" }).waitFor();
-      await checkAndClose("mention");
+    sandbox.write({ "cart.js": `${sandbox.read("cart.js")}// mine\n` });
+    await user.button("Edit prompt").click();
+    await page.getByText("changed by hand since").waitFor();
+    await checkAndClose("rewind");
+    await user.message.pressSequentially("Look at @ca");
+    await page.getByRole("option", { name: "cart.js" }).waitFor();
+    await checkAndClose("mention");
 
-      const picking = page.waitForEvent("filechooser");
-      await user.button("Attach a file").click();
-      await (await picking).setFiles({ name: "receipt.png", mimeType: "image/png", buffer: PNG });
-      await page.getByText("@img1").waitFor();
-      await user.message.fill("Add a discount like this one");
-      await check("chips");
-      app.model.script.push(callTool("tasklist", { tasks: TASKS }), {
-        calls: [write("discount.js", "exports.rate = 0.1;\n"), shell(COLOURED)],
-      });
-      await user.button("Send").click();
-      await user.sees("discount");
-      await page.locator(".output .ink-danger").waitFor();
-      await page.getByText("Plan 1/3").click();
-      await user.queue("Then update the README with an example of the discount, and its rounding");
-      await check("running");
-      await user.button("Stop").click();
-      await user.button("Undo").nth(1).click();
-      await page.getByText("is removed").waitFor();
-      await page.getByRole("dialog").getByRole("button", { name: "Undo" }).click();
-      await user.button("Redo").waitFor();
+    const picking = page.waitForEvent("filechooser");
+    await user.button("Attach a file").click();
+    await (await picking).setFiles({ name: "receipt.png", mimeType: "image/png", buffer: PNG });
+    await page.getByText("@img1").waitFor();
+    await user.message.fill("Add a discount like this one");
+    await check("chips");
+    app.model.script.push(callTool("tasklist", { tasks: TASKS }), {
+      calls: [write("discount.js", "exports.rate = 0.1;\n"), shell(COLOURED)],
+    });
+    await user.button("Send").click();
+    await user.sees("discount");
+    await page.locator(".output .ink-danger").waitFor();
+    await page.getByText("Plan 1/3").click();
+    await user.queue("Then update the README with an example of the discount, and its rounding");
+    await check("running");
+    await user.button("Stop").click();
+    await user.button("Undo").nth(1).click();
+    await page.getByText("is removed").waitFor();
+    await page.getByRole("dialog").getByRole("button", { name: "Undo" }).click();
+    await user.button("Redo").waitFor();
 
-      app.model.script.push({
-        reasoning: "The rate is a share.\nSo multiply.\nThen round.\nThen test.",
-        pause: FOREVER,
-      });
-      await user.send("Go on");
-      await user.sees("Then test.");
-      await check("thinking");
-      await user.button("Stop").click();
-      app.model.script.push(httpFault(401, { error: { message: "Invalid API key" } }));
-      await user.send("Try again");
-      await user.button("Edit key").waitFor();
-      await check("error");
-      await page.getByRole("button", { name: /^Notices/ }).click();
-      await checkAndClose("notices");
-    },
-    { timeout: 120_000 },
-  );
+    app.model.script.push({
+      reasoning: "The rate is a share.\nSo multiply.\nThen round.\nThen test.",
+      pause: FOREVER,
+    });
+    await user.send("Go on");
+    await user.sees("Then test.");
+    await check("thinking");
+    await user.button("Stop").click();
+    app.model.script.push(httpFault(401, { error: { message: "Invalid API key" } }));
+    await user.send("Try again");
+    await user.button("Edit key").waitFor();
+    await check("error");
+    await page.getByRole("button", { name: /^Notices/ }).click();
+    await checkAndClose("notices");
+  });
 
-  test(
-    `at ${width} px, the context's screens have no serious fault`,
-    async (t) => {
-      const { sandbox, session, user, page, check, checkAndClose } = await startShop(t, width);
-      sandbox.write({ ...BOOK, "docs/AGENTS.md": "Write short sentences." });
-      const { results } = await session.turn("Read the book", [
-        read("docs/guide.md"),
-        ...readings(2),
-      ]);
-      await session.turn("Tidy up", [
-        ctx("rewrite", { ids: [results[2].seq], text: "Nothing but filler." }),
-      ]);
-      await check("notes");
-      await user.button("Compress").click();
-      await user.log.getByText(/^Compacted/).click();
-      await check("divider");
-      await page.getByRole("button", { name: /^Context \d+%/ }).click();
-      await page.getByText("Tokens from the cache").waitFor();
-      await check("context");
-      await page.getByText("Tokens in this session").scrollIntoViewIfNeeded();
-      await check("context-end");
-      await user.button("Show the last request").click();
-      await page.getByText("as it was sent").waitFor();
-      await checkAndClose("request");
-      await page.getByRole("combobox", { name: "Items to list" }).selectOption("shown");
-      await user.button("Actions for Read the book").click();
-      await page.getByRole("menuitem", { name: "Hide" }).click();
-      await check("hide");
-    },
-    { timeout: 120_000 },
-  );
+  test(`at ${width} px, the context's screens have no serious fault`, async (t) => {
+    const { sandbox, session, user, page, check, checkAndClose } = await startShop(t, width);
+    sandbox.write({ ...BOOK, "docs/AGENTS.md": "Write short sentences." });
+    const { results } = await session.turn("Read the book", [
+      read("docs/guide.md"),
+      ...readings(2),
+    ]);
+    await session.turn("Tidy up", [
+      ctx("rewrite", { ids: [results[2].seq], text: "Nothing but filler." }),
+    ]);
+    await check("notes");
+    await user.button("Compress").click();
+    await user.log.getByText(/^Compacted/).click();
+    await check("divider");
+    await page.getByRole("button", { name: /^Context \d+%/ }).click();
+    await page.getByText("Tokens from the cache").waitFor();
+    await check("context");
+    await page.getByText("Tokens in this session").scrollIntoViewIfNeeded();
+    await check("context-end");
+    await user.button("Show the last request").click();
+    await page.getByText("as it was sent").waitFor();
+    await checkAndClose("request");
+    await page.getByRole("combobox", { name: "Items to list" }).selectOption("shown");
+    await user.button("Actions for Read the book").click();
+    await page.getByRole("menuitem", { name: "Hide" }).click();
+    await check("hide");
+  });
 
-  test(
-    `at ${width} px, the other screens have no serious fault`,
-    async (t) => {
-      const { app, sandbox, user, page, check, checkAndClose } = await startShop(t, width);
-      const showSidebar = () => width < 760 && user.button("Sessions").click();
-      await page.keyboard.press("Control+k");
-      await checkAndClose("palette");
-      await user.send("/find quantity");
-      await page.getByText(/^1 of \d+$/).waitFor();
-      await checkAndClose("find");
-      await page.keyboard.press("?");
-      await checkAndClose("help");
-      await showSidebar();
-      await user.button("Options for Fix the cart total").click();
-      await checkAndClose("menu");
-      await user.button("Settings").click();
-      await page.getByRole("tab", { name: "Page" }).click();
-      await check("settings-page");
-      await page.getByRole("tab", { name: "Tools" }).click();
-      await page.getByRole("checkbox", { name: "grep" }).waitFor();
-      await check("settings-tools");
-      await page.getByRole("tab", { name: "Model" }).click();
-      await page.getByText(/models\.json$/).waitFor();
-      const editor = page.getByRole("textbox", { name: "models.json" });
-      await editor.fill((await editor.inputValue()).replace('"Scripted",', '"Scripted"'));
-      await checkAndClose("settings");
-      await check("discard");
-      await user.button("Discard").click();
+  test(`at ${width} px, the other screens have no serious fault`, async (t) => {
+    const { app, sandbox, user, page, check, checkAndClose } = await startShop(t, width);
+    const showSidebar = () => width < 760 && user.button("Sessions").click();
+    await page.keyboard.press("Control+k");
+    await checkAndClose("palette");
+    await user.send("/find quantity");
+    await page.getByText(/^1 of \d+$/).waitFor();
+    await checkAndClose("find");
+    await page.keyboard.press("?");
+    await checkAndClose("help");
+    await showSidebar();
+    await user.button("Options for Fix the cart total").click();
+    await checkAndClose("menu");
+    await user.button("Settings").click();
+    await page.getByRole("tab", { name: "Page" }).click();
+    await check("settings-page");
+    await page.getByRole("tab", { name: "Tools" }).click();
+    await page.getByRole("checkbox", { name: "grep" }).waitFor();
+    await check("settings-tools");
+    await page.getByRole("tab", { name: "Model" }).click();
+    await page.getByText(/models\.json$/).waitFor();
+    const editor = page.getByRole("textbox", { name: "models.json" });
+    await editor.fill((await editor.inputValue()).replace('"Scripted",', '"Scripted"'));
+    await checkAndClose("settings");
+    await check("discard");
+    await user.button("Discard").click();
 
-      await page.getByRole("link", { name: "New session" }).click();
-      await check("new");
-      await user.button("Shop").click();
-      await check("workspace");
-      await user.button("Add folder").click();
-      await user.button("docs").waitFor();
-      await checkAndClose("browse");
-      writeFiles(sandbox.data, { "config.json": "{" });
-      await page.getByText(/last good copy/).waitFor();
-      app.server.child.kill("SIGKILL");
-      await page.getByText("br0agent is not responding").waitFor();
-      await check("offline");
-    },
-    { timeout: 120_000 },
-  );
+    await page.getByRole("link", { name: "New session" }).click();
+    await check("new");
+    await user.button("Shop").click();
+    await check("workspace");
+    await user.button("Add folder").click();
+    await user.button("docs").waitFor();
+    await checkAndClose("browse");
+    writeFiles(sandbox.data, { "config.json": "{" });
+    await page.getByText(/last good copy/).waitFor();
+    app.server.child.kill("SIGKILL");
+    await page.getByText("br0agent is not responding").waitFor();
+    await check("offline");
+  });
 }
 
 for (const width of [1440, 390]) {
