@@ -141,6 +141,23 @@ test("a settings file in an older encoding is used, with a warning that names th
   assert.match(notices.join(), /config\.json, line 3: a character cannot be read\. Save .* UTF-8/);
 });
 
+test("rules in an older encoding are used, with a warning for each file", async (t) => {
+  const app = await startApp(t);
+  const legacy = (text: string) => Buffer.from(text, "latin1");
+  app.sandbox.write({
+    "AGENTS.md": legacy("Testé d'abord."),
+    "below/AGENTS.md": legacy("Puis livré"),
+    // The limit on its size falls inside a character.
+    "CLAUDE.md": `a${"é".repeat(40_000)}`,
+  });
+  app.model.script.push({ calls: [write("below/a.txt", "a")] }, say("Fini."));
+  const { events } = await app.chat();
+  const warnings = events.map(({ text }) => /^Some letters in (.*) cannot be read/.exec(text)?.[1]);
+  const garbled = ["AGENTS.md", "below/AGENTS.md"].map((name) => app.sandbox.path(name));
+  assert.deepEqual(warnings.filter(Boolean), garbled);
+  assert.match(app.model.requests.at(-1)!.text, /Test\ufffd d'abord[^]*Puis livr\ufffd/);
+});
+
 test("a tool's name in another case, or with other signs, is pointed out", async (t) => {
   const tools = { disabled: ["Grep", "webfetch", "a_plugins_tool"] };
   const app = await startApp(t, { config: { tools, permissions: { "run-command": "deny" } } });

@@ -1,5 +1,6 @@
 // Reads the user's rules, the project's from its root down to the session's folders, and those below.
 import { join } from "node:path";
+import { encodingWarnings } from "../knowledge/encoding-warning.ts";
 import { readRange } from "../platform/file-range.ts";
 import * as paths from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
@@ -8,7 +9,7 @@ import { formatBytes } from "../protocol/text.ts";
 
 export interface Rules {
   text: string;
-  /** Files that were left out or shortened, as sentences for the user. */
+  /** Files that were left out, shortened or garbled, as sentences for the user. */
   problems: string[];
 }
 
@@ -64,9 +65,11 @@ function candidatesIn(levels: readonly string[], { folders, primary }: Place): C
     }));
 }
 
-function readStart(file: string): string {
+function readStart(file: string, isCut: boolean): string {
   const text = readableText(readRange(file, 0, MAX_RULES_BYTES));
-  return text.replace(/\r\n?/g, "\n").trim();
+  // The limit may fall inside a character, which is no fault of the file's encoding.
+  const whole = isCut ? text.replace(/\ufffd$/, "") : text;
+  return whole.replace(/\r\n?/g, "\n").trim();
 }
 
 /** The same file, or the same text, is taken once. */
@@ -84,10 +87,12 @@ function readRules(candidates: readonly Candidate[]): Found {
       return;
     }
     included.add(paths.resolveLinks(file));
-    if (stats.size > MAX_RULES_BYTES) {
+    const isCut = stats.size > MAX_RULES_BYTES;
+    if (isCut) {
       problems.push(`Only the first ${formatBytes(MAX_RULES_BYTES)} of ${file} are used.`);
     }
-    const text = readStart(file);
+    const text = readStart(file, isCut);
+    problems.push(...encodingWarnings(file, [text]));
     if (text !== "" && !sections.has(text)) sections.set(text, { path, text });
   }
 
