@@ -12,10 +12,10 @@ import { parseJsonc } from "../../src/protocol/jsonc.ts";
 import { readArguments } from "../../src/tools/arguments.ts";
 import { HunkFinder } from "../../src/tools/patch/hunks.ts";
 import { parsePatch } from "../../src/tools/patch/parse.ts";
-import { rulesToAllow } from "../../src/tools/permissions.ts";
+import { rulesToAllow, verdictFor } from "../../src/tools/permissions.ts";
 import { findAll, parseHtml } from "../../src/tools/web/html-tree.ts";
 import { htmlToMarkdown } from "../../src/tools/web/markdown.ts";
-import { assertFailed, assertRefused } from "../harness/app.ts";
+import { assertFailed, assertRefused, startApp } from "../harness/app.ts";
 import { NEEDS_BROWSER } from "../harness/browser.ts";
 import { skillFile } from "../harness/knowledge.ts";
 import { toHtml } from "../harness/markdown-html.ts";
@@ -76,6 +76,19 @@ test("lenient JSON and a call's arguments may be 8 MB and 200 deep", () => {
   assert.match(problemOf(JSON.stringify(objectOfDepth(201))), /must be a JSON object/);
 });
 
+test("a call's arguments may hold 100,000 values, where a raw line break is one", () => {
+  const problemOf = (text: string) => readArguments(text, false).problem ?? "none";
+  const zeros = (count: number) => `{"a":[${"0,".repeat(count - 3)}0]}`;
+  const breaks = (count: number) => `{"a":"${"\n".repeat(count - 2)}"}`;
+  for (const make of [zeros, breaks]) {
+    assert.equal(problemOf(make(100_000)), "none");
+    assert.match(problemOf(make(100_001)), /over 100000 values/);
+  }
+  assert.match(problemOf(JSON.stringify(zeros(100_002))), /must be a JSON object/);
+  assert.equal(problemOf(JSON.stringify({ a: ",\n".repeat(200_000) })), "none");
+  assert.match(problemOf('{"a":"b\\\nc"}'), /not valid JSON/, "a backslash gained an n");
+});
+
 test("a body may be 8 MB and 1,000 deep, a name 10,000 characters, and a settings file 1 MB", async (t) => {
   const { app } = await startSession(t);
   const post = (body: string) => app.call("POST", "/api/agents/restore", body);
@@ -126,18 +139,54 @@ test(
   PATIENT,
 );
 
-test("a patch may name 1,000 files, and take 50 million comparisons in one", () => {
+test("a patch may have 100,000 lines, and name 1,000 files with 10,000 steps", () => {
   const deleting = (count) => range(count).map((index) => `*** Delete File: ${index}\n`);
   assert.equal(parsePatch(deleting(1000).join("")).length, 1000);
   assert.throws(() => parsePatch(deleting(1001).join("")), /may name 1000 files/);
 
+  const ofLines = (count: number) => parsePatch(`*** Add File: a\n${"+\n".repeat(count - 1)}`);
+  assert.equal(ofLines(100_000)[0]!.hunks[0]!.lines.length, 99_999);
+  assert.throws(() => ofLines(100_001), /may have 100,000 lines/);
+
+  const ofSteps = (count: number) =>
+    parsePatch(`*** Update File: a\n*** Move to: ${"b/".repeat(count - 2)}c`);
+  assert.equal(ofSteps(10_000).length, 1);
+  assert.throws(() => ofSteps(10_001), /may have 10,000 steps/);
+});
+
+test("a patched file may have a million lines, and take 10 million comparisons", () => {
+  const ofLines = (count: number) => new HunkFinder("a", "\n".repeat(count));
+  ofLines(1_000_000);
+  assert.throws(() => ofLines(1_000_001), /has over 1,000,000 lines/);
+
   // A hunk with no line number is looked for at each of the 50,000 lines.
-  const finder = new HunkFinder("a", `${range(50_000).join("\n")}\n`);
+  const finder = new HunkFinder("a", "\n".repeat(49_800) + range(200).join("\n"));
   const place = (line: number) => finder.replacementsFor({ lines: [`-${line}`], anchors: [] });
-  for (const line of range(999)) {
-    assert.equal(place(49_000 + line)[0]!.oldText, `${49_000 + line}\n`);
-  }
-  assert.throws(() => place(49_999), /take too long to place/);
+  for (const line of range(199)) assert.equal(place(line)[0]!.oldText, `${line}\n`);
+  assert.throws(() => place(199), /take too long to place/);
+});
+
+test("long lines, and the search for a block's end, count as comparisons", () => {
+  const refuses = (text: string, lines: string[], anchors: string[] = []) =>
+    assert.throws(
+      () => new HunkFinder("a", text).replacementsFor({ lines, anchors }),
+      /take too long to place/,
+    );
+  const long = "a".repeat(1000);
+  refuses(`${long}\n`.repeat(2000), [...range(1000).map(() => ` ${long}`), "-b"]);
+  const stairs = range(200).map((depth) => `${" ".repeat(depth)}a\n`);
+  refuses(stairs.join("") + "\n".repeat(100_000), ["-b"], ["a"]);
+});
+
+test("a patch of 1,000 files in one new folder is applied, and a path may have 4,096 characters", async (t) => {
+  const { app, sandbox } = await startSession(t);
+  const patch = range(1000).map((index) => `*** Add File: new/${index}\n+${index}\n`);
+  assert.equal((await app.tool("apply_patch", { patch: patch.join("") })).ok, true);
+  assert.equal(sandbox.read("new/999"), "999\n");
+
+  const read = (length: number) => app.tool("read_file", { path: "new/7".padStart(length, "./") });
+  assert.match((await read(4095)).output, /\|7/);
+  assertFailed(await read(4097), /cannot have over 4096 characters/);
 });
 
 test("a glob may have 1,000 characters and 1,000 choices", async (t) => {
@@ -174,7 +223,7 @@ test("a glob's shortcut through its stars finds all that trying every way does",
   fc.assert(property, cases(3));
 });
 
-test("of an ignore file, 10,000 lines in its first 1 MB count, each of up to 1,000 characters", (t) => {
+test("of an ignore file, 10,000 lines in its first 1 MB count, with 1,000 characters each and 30,000 wildcards in all", (t) => {
   const sandbox = new Sandbox(t);
   function ignoresWith(text: string) {
     sandbox.write({ ".gitignore": text });
@@ -185,9 +234,10 @@ test("of an ignore file, 10,000 lines in its first 1 MB count, each of up to 1,0
     `${"\n".repeat(9999 + extra)}a`,
     `${"#".repeat(999_998 + extra)}\na`,
     `${"*".repeat(999 + extra)}a`,
+    `${"b???\n".repeat(9000)}${`b${"?".repeat(600)}\n`.repeat(5)}${"*".repeat(extra)}a`,
   ];
-  assert.deepEqual(texts(0).map(ignoresWith), [true, true, true]);
-  assert.deepEqual(texts(1).map(ignoresWith), [false, false, false]);
+  assert.deepEqual(texts(0).map(ignoresWith), [true, true, true, true]);
+  assert.deepEqual(texts(1).map(ignoresWith), [false, false, false, false]);
   assert.equal(ignoresWith(`${"#".repeat(999_998)}\nab`), false, "half a rule was used");
 });
 
@@ -197,6 +247,28 @@ test("a shell line is offered rules for up to 100 commands", () => {
     return rulesToAllow({ user: {} }, "run_command", { paths: [], command }, "ask")?.length;
   }
   assert.deepEqual([offered(100), offered(101)], [100, undefined]);
+});
+
+test("a shell line may have 131,072 characters", async (t) => {
+  const config = { permissions: { run_command: { "rm *": "deny" } } };
+  const app = await startApp(t, { config, profile: { contextLength: 1_000_000 } });
+  const line = (length: number) => ";rm a".padStart(length, "a;");
+  assertFailed(await app.tool("run_command", { command: line(131_072) }), /permission rules/);
+  assertFailed(await app.tool("run_command", { command: line(131_073) }), /over 131,072 char/);
+});
+
+test("a line that is too long to split gets the strictest rule of its tool", () => {
+  const subject = { paths: [], command: "ls ".padEnd(131_073, "a") };
+  for (const verdict of ["allow", "ask", "deny"] as const) {
+    const user = {
+      run_command: { "rm *": verdict, "ls *": "allow" },
+      grep: { "*": "deny" },
+    } as const;
+    assert.equal(verdictFor({ user }, "run_command", subject), verdict);
+    assert.equal(verdictFor({ user: {}, project: user }, "pty", subject), verdict);
+  }
+  assert.equal(verdictFor({ user: {} }, "run_command", subject, "ask"), "ask");
+  assert.equal(rulesToAllow({ user: {} }, "run_command", subject, "ask"), undefined);
 });
 
 test("a skill, with its front matter, may be 200 KB", (t) => {

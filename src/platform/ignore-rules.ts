@@ -16,9 +16,9 @@ interface Rule {
 /** Every rule is tried on every path, so these bound the time that a walk takes. */
 const MAX_FILE_BYTES = 1_000_000;
 const MAX_LINES = 10_000;
+const MAX_WILDCARDS = 30_000;
 
 function parseRule(line: string, base: string): Rule | undefined {
-  if (line.length > MAX_GLOB_LENGTH) return undefined;
   const trimmed = line.replace(/(\\.)| +$/g, "$1");
   if (trimmed === "" || trimmed.startsWith("#")) return undefined;
   const isNegated = trimmed.startsWith("!");
@@ -32,13 +32,21 @@ function wholeLinesAtStart(file: string, size: number): string {
   return size > MAX_FILE_BYTES ? text.slice(0, text.lastIndexOf("\n") + 1) : text;
 }
 
+function usedLines(text: string): string[] {
+  let wildcards = 0;
+  const fits = (line: string): boolean =>
+    line.length <= MAX_GLOB_LENGTH &&
+    (wildcards += line.split(/[*?[]/).length - 1) <= MAX_WILDCARDS;
+  return text.split(/\r?\n/, MAX_LINES).filter(fits);
+}
+
 function readRules(file: string, folder: string): Rule[] {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile()) return [];
     const base = folder.endsWith(sep) ? folder : folder + sep;
     const text = wholeLinesAtStart(file, stats.size).replace(/^\ufeff/, "");
-    return text.split(/\r?\n/, MAX_LINES).flatMap((line) => parseRule(line, base) ?? []);
+    return usedLines(text).flatMap((line) => parseRule(line, base) ?? []);
   } catch {
     // Git, too, goes on without a rules file that it cannot read.
     return [];

@@ -18,7 +18,11 @@ function closingQuote(text: string, opening: number): number {
 }
 
 /** Which limit the text is past, as the rest of a sentence. */
-export function excessIn(text: string, maxDepth: number): string | undefined {
+export function excessIn(
+  text: string,
+  maxDepth: number,
+  maxValues = MAX_VALUES,
+): string | undefined {
   let depth = 0;
   let values = 0;
   for (let offset = 0; offset < text.length; offset++) {
@@ -27,8 +31,8 @@ export function excessIn(text: string, maxDepth: number): string | undefined {
     if (character === '"') offset = closingQuote(text, offset);
     else if (character === "]" || character === "}") depth--;
     else if (opens && ++depth > maxDepth) return `is nested over ${formatCount(maxDepth)} deep`;
-    else if ((opens || character === ",") && ++values > MAX_VALUES) {
-      return `holds over ${formatCount(MAX_VALUES)} values`;
+    else if ((opens || character === ",") && ++values > maxValues) {
+      return `holds over ${formatCount(maxValues)} values`;
     }
   }
   return undefined;

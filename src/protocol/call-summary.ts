@@ -52,6 +52,8 @@ const SUBJECTS = [
 ];
 const PATCHED_PATH = /^(?:\*{3} \w+ File: |--- a\/|\+{3} (?!\/dev\/null)(?:b\/)?)([^\t\r\n]+)/gm;
 const MAX_TARGET_LENGTH = 200;
+/** Runs of white space shrink, so more is read than is shown. */
+const MAX_READ_LENGTH = 100_000;
 const READING_TOOLS: readonly string[] = [TOOL.readFile, TOOL.listDir, TOOL.findFiles, TOOL.grep];
 
 export function isReadingTool(name: string): boolean {
@@ -66,9 +68,16 @@ export function meantCall<Call extends { name: string; args: JsonObject }>(call:
   return isObject(args) ? { ...call, name: name.trim(), args } : call;
 }
 
+function asTarget(text: string): string {
+  return clip(oneLine(clip(text, MAX_READ_LENGTH)), MAX_TARGET_LENGTH);
+}
+
 function patchedPaths(patch: string): string {
-  const paths = [...patch.matchAll(PATCHED_PATH)].map(([, path]) => path);
-  return clip(oneLine([...new Set(paths)].join(", ")), MAX_TARGET_LENGTH);
+  const paths = new Set<string | undefined>();
+  for (const [, path] of patch.matchAll(PATCHED_PATH)) {
+    if (paths.add(path).size > MAX_TARGET_LENGTH) break;
+  }
+  return asTarget([...paths].join(", "));
 }
 
 /** A call in a few words, for a row of the page or a line of the terminal. */
@@ -86,5 +95,5 @@ export function summarizeCall(called: string, given: JsonObject): { verb: string
   const whole = text("symbol") ? `${text("symbol")} in ${subject}` : subject;
   const outcome = text("to") || text("new_name") || text("agentType");
   const target = outcome ? `${whole} → ${outcome}` : whole;
-  return { verb: oneLine(verb), target: clip(oneLine(target), MAX_TARGET_LENGTH) };
+  return { verb: oneLine(verb), target: asTarget(target) };
 }

@@ -15,6 +15,8 @@ export class JsoncError extends Error {
 export interface JsoncOptions {
   /** Accept real line breaks and tabs inside a string, as models often write them. */
   rawLineBreaks?: boolean;
+  /** Each raw line break or tab counts as one too. */
+  maxValues?: number;
 }
 
 /** Where a value stands in the text. */
@@ -25,6 +27,8 @@ export interface Span {
 }
 
 export const MAX_JSONC_DEPTH = 200;
+/** For what a model wrote. */
+export const CALL_OPTIONS: JsoncOptions = { rawLineBreaks: true, maxValues: 100_000 };
 const MAX_LENGTH = 8_000_000;
 /** No setting lies deeper, and each span that is kept holds its whole path. */
 const MAX_SPAN_DEPTH = 10;
@@ -37,6 +41,7 @@ export function lineAt(text: string, offset: number): number {
 
 class Parser {
   private offset = 0;
+  private valueCount = 0;
   private readonly path: Path[number][] = [];
 
   constructor(
@@ -52,6 +57,7 @@ class Parser {
   }
 
   private value(): unknown {
+    this.countValue();
     const next = this.peek();
     const start = this.offset;
     const value = this.valueFrom(next);
@@ -59,6 +65,12 @@ class Parser {
       this.onValue?.({ path: [...this.path], start, end: this.offset });
     }
     return value;
+  }
+
+  private countValue(): void {
+    const { maxValues = Infinity } = this.options;
+    if (++this.valueCount <= maxValues) return;
+    throw this.error(`there are over ${maxValues} values and raw line breaks`);
   }
 
   private valueAt(step: Path[number]): unknown {
@@ -105,14 +117,13 @@ class Parser {
 
   private string(): string {
     let end = this.offset + 1;
-    while (end < this.text.length && this.text[end] !== '"') end += this.text[end] === "\\" ? 2 : 1;
+    let escapesBreak = false;
+    for (; end < this.text.length && this.text[end] !== '"'; end++) {
+      if (this.text[end] === "\\" && this.text.charAt(++end) < " ") escapesBreak = true;
+    }
     if (end >= this.text.length) throw this.error("a string is never closed", true);
     let literal = this.text.slice(this.offset, end + 1);
-    if (this.options.rawLineBreaks) {
-      literal = literal.replace(/\\[^]|[\n\r\t]/g, (found) =>
-        found.length === 1 ? JSON.stringify(found).slice(1, -1) : found,
-      );
-    }
+    if (this.options.rawLineBreaks && !escapesBreak) literal = this.withBreaksEscaped(literal);
     const value = tryParseJson(literal);
     if (typeof value !== "string") {
       const hasBreak = /[\n\r\t]/.test(literal);
@@ -124,6 +135,13 @@ class Parser {
     }
     this.offset = end + 1;
     return value;
+  }
+
+  private withBreaksEscaped(literal: string): string {
+    return literal.replace(/[\n\r\t]/g, (found) => {
+      this.countValue();
+      return JSON.stringify(found).slice(1, -1);
+    });
   }
 
   private match(pattern: RegExp): string | undefined {
@@ -156,11 +174,15 @@ class Parser {
   }
 }
 
+/** JSON.parse is faster but knows no limit, so it gets only what has too few signs to pass one. */
+function isSurelyWithinLimits(text: string, { maxValues }: JsoncOptions): boolean {
+  const hasFewer = (sign: RegExp, limit: number): boolean => text.split(sign, limit).length < limit;
+  return hasFewer(/[[{]/, MAX_JSONC_DEPTH) && (!maxValues || hasFewer(/[[{,]/, maxValues));
+}
+
 export function parseJsonc(text: string, options: JsoncOptions = {}): unknown {
   if (text.length > MAX_LENGTH) throw new JsoncError("the text is over 8 MB", 1, false);
-  // JSON.parse is faster but knows no limit, so it gets only what has too few brackets to pass one.
-  const isShallow = text.split(/[[{]/, MAX_JSONC_DEPTH).length < MAX_JSONC_DEPTH;
-  const plain = isShallow ? tryParseJson(text) : undefined;
+  const plain = isSurelyWithinLimits(text, options) ? tryParseJson(text) : undefined;
   return plain ?? new Parser(text, options).document();
 }
 

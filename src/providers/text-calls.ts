@@ -1,5 +1,5 @@
 // Finds the calls that a model wrote as text, where its engine did not take them out.
-import { JsoncError, parseJsonc } from "../protocol/jsonc.ts";
+import { CALL_OPTIONS, JsoncError, parseJsonc } from "../protocol/jsonc.ts";
 import { isObject } from "../protocol/schema.ts";
 import type { Reply, StreamedCall } from "./provider.ts";
 
@@ -20,7 +20,7 @@ const callOf = (name: string, args: string): StreamedCall => ({ id: "", name, ar
 
 function readJson(body: string): StreamedCall | undefined {
   try {
-    const value = parseJsonc(body, { rawLineBreaks: true });
+    const value = parseJsonc(body, CALL_OPTIONS);
     if (!isObject(value) || typeof value.name !== "string") return undefined;
     return callOf(value.name, JSON.stringify(value.arguments ?? value.parameters ?? {}));
   } catch (error) {
@@ -112,7 +112,9 @@ function callsFrom(text: string, start: number): { calls: StreamedCall[]; end: n
 /** A call in a code block or span, or one that words follow, is an example. */
 function splitCalls(text: string): { words: string; calls: StreamedCall[] } | undefined {
   let readUpTo = 0;
-  for (const { index } of [...text.matchAll(START)].slice(0, MAX_CALLS)) {
+  let tries = 0;
+  for (const { index } of text.matchAll(START)) {
+    if (++tries > MAX_CALLS) break;
     const words = text.slice(0, index);
     const isQuoted = words.endsWith("`") || (words.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
     if (isQuoted || index < readUpTo) continue;

@@ -1,6 +1,6 @@
 import { TOOL } from "../protocol/names.ts";
 import { nonBlank, object } from "../protocol/schema.ts";
-import { parsePatch } from "./patch/parse.ts";
+import { parsePatch, pathsIn } from "./patch/parse.ts";
 import { defineTool } from "./tool.ts";
 
 export const applyPatch = defineTool({
@@ -11,8 +11,7 @@ export const applyPatch = defineTool({
     "or *** Delete File: <path>. A hunk starts with @@, and its lines with a space, - or +.",
   effect: "write",
   input: object({ patch: nonBlank() }),
-  paths: ({ patch }) =>
-    parsePatch(patch).flatMap(({ path, to }) => (to === undefined ? [path] : [path, to])),
+  paths: ({ patch }) => pathsIn(parsePatch(patch)),
   title({ patch }, files) {
     const parts = parsePatch(patch).map(({ op, path, to }) => {
       const name = files.display(op === "update" && !to ? files.resolved(path) : files.entry(path));

@@ -1,6 +1,6 @@
 // Reads the arguments that a model wrote. Slips of form are forgiven; a missing end never is.
 import { excessIn } from "../platform/json-extent.ts";
-import { JsoncError, MAX_JSONC_DEPTH, parseJsonc } from "../protocol/jsonc.ts";
+import { CALL_OPTIONS, JsoncError, MAX_JSONC_DEPTH, parseJsonc } from "../protocol/jsonc.ts";
 import { isArray, isObject, parse, SchemaError, tryParseJson } from "../protocol/schema.ts";
 import type { JsonObject } from "../protocol/schema.ts";
 import { ToolError, type Tool } from "./tool.ts";
@@ -18,14 +18,14 @@ const CUT_OFF =
 
 /** Some models encode their arguments twice. */
 function unquoted(text: string): unknown {
-  return excessIn(text, MAX_JSONC_DEPTH) ? undefined : tryParseJson(text);
+  return excessIn(text, MAX_JSONC_DEPTH, CALL_OPTIONS.maxValues) ? undefined : tryParseJson(text);
 }
 
 export function readArguments(text: string, wasReplyCutOff: boolean): ReadArguments {
   const json = text.trim().replace(/^```(?:json)?\s([^]*)```$/, "$1");
   if (json === "") return { args: {}, problem: wasReplyCutOff ? CUT_OFF : undefined };
   try {
-    const value = parseJsonc(json, { rawLineBreaks: true });
+    const value = parseJsonc(json, CALL_OPTIONS);
     const args = typeof value === "string" ? unquoted(value) : (value ?? {});
     return isObject(args)
       ? { args }

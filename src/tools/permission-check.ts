@@ -3,8 +3,10 @@ import type { Verdict } from "../config/config.ts";
 import type { ApprovalLevel } from "../protocol/asks.ts";
 import { TOOL } from "../protocol/names.ts";
 import type { JsonObject } from "../protocol/schema.ts";
+import { formatCount } from "../protocol/text.ts";
 import { killsEveryNode } from "./commands/broad-kill.ts";
-import { hasRules, rulesToAllow, settingNames, verdictFor, type Subject } from "./permissions.ts";
+import { hasRules, MAX_COMMAND_LENGTH, rulesToAllow, settingNames } from "./permissions.ts";
+import { verdictFor, type Subject } from "./permissions.ts";
 import { personalDataIn } from "./personal-data.ts";
 import { ToolError, type Tool, type ToolContext } from "./tool.ts";
 
@@ -65,11 +67,18 @@ function checkPersonalData(tool: Tool, args: JsonObject, { config, approval }: T
   if (reachesNetwork) approval.needForPersonalData(personalDataIn(args, config.personalData));
 }
 
+function checkCommand(command = ""): void {
+  if (command.length > MAX_COMMAND_LENGTH) {
+    const problem = `Not run: this is over ${formatCount(MAX_COMMAND_LENGTH)} characters long`;
+    throw new ToolError(`${problem}. Write it to a file, and run that.`);
+  }
+  if (killsEveryNode(command)) throw new ToolError(BROAD_KILL);
+}
+
 export function checkPermission(tool: Tool, args: JsonObject, context: ToolContext): void {
   const { approval } = context;
   const command = [args.command, args.code, args.key].find((text) => typeof text === "string");
-  const isShell = tool.effect === "command" && !tool.origin;
-  if (isShell && killsEveryNode(command ?? "")) throw new ToolError(BROAD_KILL);
+  if (tool.effect === "command" && !tool.origin) checkCommand(command);
   checkRules(tool, args, context);
   checkPersonalData(tool, args, context);
   // An edit asks once it has its diff.

@@ -19,6 +19,8 @@ const REDIRECTION = />[^;&|\n`()<>]*/g;
 const INTRICATE = /[\n`()<>]|^[^"'\\]*["'\\][^]*[;&|]|\b(cd|pushd|chdir)\b/;
 /** Nobody would read more rules than this before agreeing to them. */
 const MAX_OFFERED_RULES = 100;
+/** Linux hands a shell no more than this. */
+export const MAX_COMMAND_LENGTH = 128 * 1024;
 const STRICTNESS: readonly Verdict[] = ["allow", "ask", "deny"];
 
 /** What is set for a tool holds for another that can do the same, which would else be a way round. */
@@ -39,18 +41,24 @@ function strictest(verdicts: readonly Verdict[]): Verdict {
 }
 
 /** `*` stands for any text, and everything else for itself. */
-export function matches(pattern: string, text: string): boolean {
+function matcher(pattern: string): (text: string) => boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, position);
-    if (found < 0) return false;
-    position = found + piece.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+  return (text) => {
+    if (last === undefined) return text === first;
+    if (!text.startsWith(first)) return false;
+    let position = first.length;
+    for (const piece of rest) {
+      const found = text.indexOf(piece, position);
+      if (found < 0) return false;
+      position = found + piece.length;
+    }
+    return text.length - last.length >= position && text.endsWith(last);
+  };
+}
+
+export function matches(pattern: string, text: string): boolean {
+  return matcher(pattern)(text);
 }
 
 /**
@@ -71,7 +79,11 @@ function siteOf({ protocol, host }: URL): string {
 
 function partsOf({ paths, command = "", url }: Subject): string[] {
   const address = url ? [siteOf(url) + url.pathname + url.search] : [];
-  return [...paths, ...commandsIn(command), ...address];
+  return [...new Set([...paths, ...commandsIn(command), ...address])];
+}
+
+function isTooLongToSplit({ command = "" }: Subject): boolean {
+  return command.length > MAX_COMMAND_LENGTH;
 }
 
 function verdictUnder(
@@ -84,15 +96,18 @@ function verdictUnder(
   const rules = tables
     .flatMap((table) => Object.entries(table))
     .filter(([toolPattern]) => toolNames.some((name) => matches(toolPattern, name)))
-    .flatMap(([, patterns]) => Object.entries(patterns));
+    .flatMap(([, patterns]) => Object.entries(patterns))
+    .map(([pattern, verdict]) => ({ pattern, verdict, fits: matcher(pattern) }));
+  // Any of the rules might match a line that is not looked into.
+  if (isTooLongToSplit(whole)) return strictest([usual, ...rules.map(({ verdict }) => verdict)]);
   const judge = (subject: string, by = rules): Verdict | undefined =>
-    by.findLast(([pattern]) => matches(pattern, subject))?.[1];
+    by.findLast(({ fits }) => fits(subject))?.verdict;
   const subjects = partsOf(whole);
   const verdicts = (subjects.length > 0 ? subjects : [""]).map(
     (subject) => judge(subject) ?? usual,
   );
   // A pattern such as "curl * | sh" spans several commands, so it is tried on the whole line.
-  const spanning = rules.filter(([pattern]) => OPERATOR.test(pattern));
+  const spanning = rules.filter(({ pattern }) => OPERATOR.test(pattern));
   if (command !== undefined) verdicts.push(judge(command, spanning) ?? "allow");
   return strictest(verdicts);
 }
@@ -120,8 +135,9 @@ export function hasRules({ user, project = {} }: Permissions): boolean {
 function patternsFor(subject: Subject, asks: (part: string) => boolean): string[] {
   if (subject.url) return subject.url.host.includes("*") ? [] : [`${siteOf(subject.url)}/*`];
   if (subject.isOpaque) return ["*"];
-  const parts = [...new Set(partsOf(subject))].filter(asks);
-  if (parts.length > MAX_OFFERED_RULES) return [];
+  const all = isTooLongToSplit(subject) ? [] : partsOf(subject);
+  if (all.length > MAX_OFFERED_RULES) return [];
+  const parts = all.filter(asks);
   const isPlain = !INTRICATE.test((subject.command ?? "").replace(HARMLESS, ""));
   return isPlain && !parts.some((part) => part.includes("*")) ? parts : [];
 }

@@ -19,8 +19,12 @@ export function editDetails(
     bytes.length <= MAX_COMPARED_BYTES && !isBinary(bytes);
   if (!canCompare(before) || !canCompare(after)) return undefined;
   const { text, added, removed } = unifiedDiff(readableText(before), readableText(after));
-  const patch = text.slice(0, text.lastIndexOf("\n", maxLength) + 1);
-  return { path, added, removed, patch, isCut: patch.length < text.length };
+  return shortened({ path, added, removed, patch: text, isCut: false }, maxLength);
+}
+
+export function shortened(details: EditDetails, maxLength = MAX_PATCH_LENGTH): EditDetails {
+  const patch = details.patch.slice(0, details.patch.lastIndexOf("\n", maxLength) + 1);
+  return { ...details, patch, isCut: details.isCut || patch.length < details.patch.length };
 }
 
 /** For an approval. What cannot be compared is marked as cut, so that the user is told. */

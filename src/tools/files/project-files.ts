@@ -51,6 +51,8 @@ export interface Edit {
 const GUARDED = /(^|\/)(\.git(\/|$)|\.br0agent(\/config\.json)?$)/i;
 
 export const MAX_EDITED_BYTES = 16_000_000;
+/** Following the links in a path takes the square of its length. */
+const MAX_PATH_LENGTH = 4096;
 
 /** A change that loses what was there asks first, if undo could not store that. */
 export type Loss = "keeps content" | "destroys content";
@@ -198,7 +200,9 @@ export class ProjectFiles {
       this.approval.need(`a change that could not be undone (${why})`);
       this.approval.settle({ diffs: preview?.() });
     };
-    return this.scope.snapshot.aroundTool(files.map(firstMissing), onUnstored, change);
+    // Files in one new folder share a root, and each root is walked.
+    const roots = [...new Set(files.map(firstMissing))];
+    return this.scope.snapshot.aroundTool(roots, onUnstored, change);
   }
 
   /** Replaces a file's bytes, whole or not at all, with what `rewrite` makes of the old ones. */
@@ -262,6 +266,9 @@ export class ProjectFiles {
 
   private absolute(path: string): string {
     if (path.includes("\0")) throw new ToolError("A path cannot hold a NUL character.");
+    if (path.length > MAX_PATH_LENGTH) {
+      throw new ToolError(`A path cannot have over ${MAX_PATH_LENGTH} characters.`);
+    }
     const expanded = path.replace(/^~(?=$|[\\/])/, () => homedir());
     return resolve(this.primary, expanded);
   }

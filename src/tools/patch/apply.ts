@@ -1,8 +1,9 @@
 // Works out every change of a patch before the first is made.
+import { TimeSlices } from "../../platform/async.ts";
 import { lstatIfPresent } from "../../platform/paths.ts";
 import { isBinary } from "../../platform/text-encoding.ts";
 import type { EditDetails } from "../../protocol/changes.ts";
-import { editDetails, editPreview } from "../files/edit-details.ts";
+import { editPreview, shortened } from "../files/edit-details.ts";
 import { EditableText, refuseRedactionMark } from "../files/editable-text.ts";
 import type { ProjectFiles } from "../files/project-files.ts";
 import { holdsSecrets } from "../secrets.ts";
@@ -31,7 +32,7 @@ function patched(name: string, bytes: Buffer, hunks: readonly Hunk[]): Buffer {
   const editable = new EditableText(bytes);
   const finder = new HunkFinder(name, editable.text);
   const replacements = hunks.flatMap((hunk) => finder.replacementsFor(hunk));
-  for (const { newText } of replacements) editable.requireStorable(newText);
+  editable.requireStorable(replacements.map(({ newText }) => newText).join("\n"));
   return editable.replace(replacements);
 }
 
@@ -64,21 +65,36 @@ function describe({ file, old, bytes, movedTo }: Planned, files: ProjectFiles): 
   return `${old ? (bytes ? "Edited" : "Deleted") : "Created"} ${name}.`;
 }
 
-function diffsOf(
-  changes: Planned[],
-  files: ProjectFiles,
-  compare: typeof editDetails,
-): EditDetails[] {
-  return changes.flatMap(
-    ({ file, movedTo, old, bytes }) =>
-      compare(files.display(movedTo ?? file), old?.bytes, bytes ?? NOTHING) ?? [],
-  );
+function previewOf({ file, movedTo, old, bytes }: Planned, files: ProjectFiles): EditDetails {
+  return editPreview(files.display(movedTo ?? file), old?.bytes, bytes ?? NOTHING);
+}
+
+/** The diffs go into the log, and from there into an export. */
+function diffsToKeep(changes: Planned[], previews: EditDetails[]): EditDetails[] {
+  const isSecret = changes.map(({ file, old }) => old && holdsSecrets(file));
+  const wasCompared = ({ added, removed, isCut }: EditDetails): boolean =>
+    added + removed > 0 || !isCut;
+  return previews
+    .filter((preview, index) => !isSecret[index] && wasCompared(preview))
+    .map((preview) => shortened(preview));
+}
+
+/** The work on one file is bounded, and others get the event loop between two. */
+async function mapInSlices<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const slices = new TimeSlices();
+  const results: Result[] = [];
+  for (const item of items) {
+    if (slices.isOver) await slices.next();
+    results.push(await work(item));
+  }
+  return results;
 }
 
 export async function applyPatches(patches: FilePatch[], files: ProjectFiles): Promise<ToolOutput> {
-  const changes: Planned[] = [];
-  for (const patch of patches) changes.push(await plan(patch, files));
-  return commitChanges(changes, files);
+  return commitChanges(await mapInSlices(patches, (patch) => plan(patch, files)), files);
 }
 
 /** From inside `files.inTurn`: makes all of the changes or none, and so that they can be undone. */
@@ -88,13 +104,13 @@ export async function commitChanges(changes: Planned[], files: ProjectFiles): Pr
   if (twice) refuse(`the patch names ${files.display(twice)} twice. Put its hunks together.`);
   const loss = changes.some(({ bytes }) => !bytes) ? "destroys content" : "keeps content";
   const commit = (): Promise<void> => new Transaction(files).commit(changes);
-  await files.capture(touched, loss, commit, () => diffsOf(changes, files, editPreview));
+  const previews = await mapInSlices(changes, (change) => previewOf(change, files));
+  await files.capture(touched, loss, commit, () => previews);
   for (const { file, movedTo, bytes, hasChanged } of changes) {
     if (bytes && !hasChanged) await files.noteRead(movedTo ?? file, bytes, true);
   }
-  const shown = changes.filter(({ file, old }) => !old || !holdsSecrets(file));
   return {
     text: changes.map((change) => describe(change, files)).join("\n"),
-    details: { diffs: diffsOf(shown, files, editDetails) },
+    details: { diffs: diffsToKeep(changes, previews) },
   };
 }

@@ -1,13 +1,16 @@
 // Finds where a file's hunks apply. Lines must match exactly, and in one place only.
-import { clip } from "../../protocol/text.ts";
-import type { Replacement } from "../files/editable-text.ts";
+import { clip, formatCount } from "../../protocol/text.ts";
+import { countLines, type Replacement } from "../files/editable-text.ts";
 import { MARKS } from "../redaction.ts";
 import { newLines, oldLines, refuse, type Hunk } from "./parse.ts";
 
 const ADD_LINES = "Add lines around it.";
 const COPY_EXACTLY = "Read the file, copy its lines exactly, and keep hunks in order.";
 /** In a file of lines that are all alike, placing a hunk takes the product of the two lengths. */
-const MAX_COMPARISONS = 50_000_000;
+const MAX_COMPARISONS = 10_000_000;
+/** A long line counts as several. */
+const CHARACTERS_PER_COMPARISON = 50;
+const MAX_FILE_LINES = 1_000_000;
 
 export function addedText(name: string, hunks: readonly Hunk[]): string {
   if (hunks.some((hunk) => oldLines(hunk).length > 0)) {
@@ -19,18 +22,6 @@ export function addedText(name: string, hunks: readonly Hunk[]): string {
 
 const depthOf = (line: string): number => line.search(/\S/);
 
-/** The first and last line of what a line heads: its indented block, or with none the rest of the file. */
-function blockAt(lines: readonly string[], head: number): [number, number] {
-  const depth = depthOf(lines[head] ?? "");
-  let hasBody = false;
-  for (let at = head + 1; at < lines.length; at++) {
-    const own = depthOf(lines[at] ?? "");
-    if (own >= 0 && own <= depth) return [head, hasBody ? at : lines.length];
-    hasBody ||= own > depth;
-  }
-  return [head, lines.length];
-}
-
 export class HunkFinder {
   private readonly lines: string[];
   /** Where each line begins in the text, and then where the text ends. */
@@ -41,11 +32,15 @@ export class HunkFinder {
   private hasDrifted = false;
   private comparisons = 0;
   private trimmedLines: string[] | undefined;
+  private depths: number[] | undefined;
 
   constructor(
     private readonly name: string,
     private readonly text: string,
   ) {
+    if (countLines(text) > MAX_FILE_LINES) {
+      refuse(`${name} has over ${formatCount(MAX_FILE_LINES)} lines. Use str_replace.`);
+    }
     this.lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
     let offset = 0;
     for (const { length } of this.lines) {
@@ -103,19 +98,40 @@ export class HunkFinder {
 
   private linesLike(start: string): number[] {
     const lines = (this.trimmedLines ??= this.lines.map((line) => line.trim()));
-    return this.placesWhere((at) => lines[at]?.startsWith(start) === true);
+    return this.placesWhere((at) => {
+      const line = lines[at] ?? "";
+      this.spend(Math.min(line.length, start.length) / CHARACTERS_PER_COMPARISON);
+      return line.startsWith(start);
+    });
+  }
+
+  /** The first and last line of what a line heads: its indented block, or with none the rest of the file. */
+  private blockAt(head: number): [number, number] {
+    const depths = (this.depths ??= this.lines.map(depthOf));
+    const depth = depths[head] ?? 0;
+    let hasBody = false;
+    for (let at = head + 1; at < depths.length; at++) {
+      this.spend(1);
+      const own = depths[at] ?? 0;
+      if (own >= 0 && own <= depth) return [head, hasBody ? at : depths.length];
+      hasBody ||= own > depth;
+    }
+    return [head, depths.length];
   }
 
   private holds(old: readonly string[], at: number): boolean {
-    const difference = old.findIndex((line, offset) => this.lines[at + offset] !== line);
-    this.spend(difference < 0 ? old.length : difference);
-    return difference < 0;
+    return old.every((line, offset) => {
+      const own = this.lines[at + offset];
+      if (own?.length !== line.length) return false;
+      this.spend(1 + line.length / CHARACTERS_PER_COMPARISON);
+      return own === line;
+    });
   }
 
   /** Keeps the places that lie under every anchor. */
   private under(anchors: readonly string[], places: number[]): number[] {
     return anchors.reduce((left, anchor) => {
-      const blocks = this.linesLike(anchor).map((head) => blockAt(this.lines, head));
+      const blocks = this.linesLike(anchor).map((head) => this.blockAt(head));
       if (blocks.length === 0) refuse(`${this.name} has no line "${clip(anchor, 120)}".`);
       this.spend(left.length * blocks.length);
       return left.filter((at) => blocks.some(([first, last]) => at >= first && at <= last));

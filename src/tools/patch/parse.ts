@@ -1,7 +1,7 @@
 // Reads a patch in either form that models write: a unified diff, or a "*** Begin Patch" envelope.
 // A line that is not understood refuses the whole, so that no part is ever quietly left out.
-import { clip } from "../../protocol/text.ts";
-import { withLineFeeds } from "../files/editable-text.ts";
+import { clip, formatCount } from "../../protocol/text.ts";
+import { countLines, withLineFeeds } from "../files/editable-text.ts";
 import { ToolError } from "../tool.ts";
 
 export interface Hunk {
@@ -36,6 +36,9 @@ const SAYS_NOTHING =
   /^(diff |index |similarity index |rename from |(new|deleted) file mode 100644$|deleted file mode 100755$)/;
 const NO_FILE = "/dev/null";
 const MAX_FILES = 1000;
+const MAX_LINES = 100_000;
+/** Of all paths together. Each step that does not exist is looked up on its own. */
+const MAX_PATH_STEPS = 10_000;
 
 export function refuse(problem: string): never {
   throw new ToolError(`Nothing changed: ${problem}`);
@@ -176,12 +179,26 @@ class PatchReader {
   }
 }
 
+export function pathsIn(files: readonly FilePatch[]): string[] {
+  return files.flatMap(({ path, to }) => (to === undefined ? [path] : [path, to]));
+}
+
 export function parsePatch(text: string): FilePatch[] {
+  if (countLines(text) > MAX_LINES) {
+    refuse(`a patch may have ${formatCount(MAX_LINES)} lines. Split it.`);
+  }
   const unfenced = withLineFeeds(text).replace(/^\s*```\w*\n([^]*\n)```\s*$/, "$1");
   const [, body = unfenced] = ENVELOPE.exec(unfenced) ?? [];
   if (body.trimStart().startsWith("*** Begin Patch")) {
     refuse('the last line must be "*** End Patch".');
   }
   const files = new PatchReader(body.split("\n")).read();
+  if (
+    pathsIn(files)
+      .join("/")
+      .split(/[\\/]/, MAX_PATH_STEPS + 1).length > MAX_PATH_STEPS
+  ) {
+    refuse(`a patch's paths may have ${formatCount(MAX_PATH_STEPS)} steps in all. Split it.`);
+  }
   return files.length > 0 ? files : refuse("the patch names no file.");
 }
