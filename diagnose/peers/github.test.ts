@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "../../src/platform/paths.ts";
+import { takeLock } from "../../src/sessions/lock.ts";
 import { prepare, startApp } from "../harness/app.ts";
 import { NUMBER, startGitHub } from "../harness/github.ts";
 import { initRepository } from "../harness/repository.ts";
@@ -97,6 +98,17 @@ test(
     assert.equal(branch(), "main");
     assert.equal(await isTrusted(), true);
     assert.deepEqual((await app.ok("GET", "/api/sessions")).sessions, []);
+  },
+  NEEDS_GH,
+);
+
+test(
+  "while another process is changing trust, nothing is checked out",
+  async (t) => {
+    const { sandbox, open, branch, isTrusted } = await startProject(t);
+    t.defer(await takeLock(join(sandbox.data, "run")));
+    assert.match((await open()).stderr, /data folder is in use by another br0agent process/);
+    assert.deepEqual([branch(), await isTrusted()], ["main", true]);
   },
   NEEDS_GH,
 );

@@ -8,6 +8,7 @@ import { ancestry, isInside, repositoryRoot, resolveLinks } from "../platform/pa
 import { AppError } from "../protocol/errors.ts";
 import type { Entry } from "../protocol/records.ts";
 import { clip, oneLine, spelledOut } from "../protocol/text.ts";
+import { changeShared } from "../sessions/lock.ts";
 import { MAX_TITLE_LENGTH } from "../sessions/state.ts";
 import { describeRepository } from "../snapshots/repositories.ts";
 import { redactOutput } from "../tools/redaction.ts";
@@ -41,21 +42,30 @@ async function trustedFolders(app: App, { root, folder }: Place): Promise<[strin
   });
 }
 
+async function saveDecisions({ settings }: App, decided: [string, Decision][]): Promise<void> {
+  if (decided.length === 0) return;
+  await changeShared(settings.locations.homes.data, () => {
+    for (const [path, decision] of decided) settings.projects.decisions.save(path, decision);
+  });
+}
+
 /**
  * Trust covers a config's text, and not the programs that it names, which a checkout can replace.
  * It goes first, since a running instance may use them at any time. Gives whether there was any.
  */
 async function checkOutUntrusted(app: App, place: Place, number: number): Promise<boolean> {
   const { root, folder } = place;
-  const { decisions } = app.settings.projects;
   const trusted = await trustedFolders(app, place);
   const headOf = (): string | undefined => describeRepository(root).split("\0")[0];
   const headBefore = headOf();
-  for (const [path] of trusted) decisions.save(path, { isTrusted: false, config: {} });
+  await saveDecisions(
+    app,
+    trusted.map(([path]) => [path, { isTrusted: false, config: {} }]),
+  );
   try {
     await checkOutPullRequest(folder, number);
   } catch (error) {
-    if (headOf() === headBefore) for (const [path, was] of trusted) decisions.save(path, was);
+    if (headOf() === headBefore) await saveDecisions(app, trusted);
     else if (trusted.length > 0) warn(UNTRUSTED);
     throw error;
   }
