@@ -42,10 +42,12 @@ terminalTest(
     const { terminal, heard } = await startMini(t, {
       config: { mcpServers: { mock: server.entry } },
     });
-    const startedAt = Date.now();
-    terminal.type("/mock:\treview a");
+    // Tab starts the server. Had the next key waited for it, the line would be "/rename !".
+    terminal.type("/rena\t!");
+    assert.match(await terminal.endsWith("!"), /> \/rena!$/);
+    terminal.press("C-u");
+    terminal.type("/mock:review a");
     await terminal.endsWith("> /mock:review a");
-    assert.ok(Date.now() - startedAt < 4500);
     terminal.press("Enter");
     await terminal.shows("[Ctrl+C stops]");
     terminal.press("C-c");
