@@ -113,3 +113,15 @@ test("a backend that drips for ever holds up no other session, and a cancel hang
   await request.closed;
   assert.equal((await dripping.finished()).reason, "cancelled");
 });
+
+test("an event of over 64 MB ends the run, with that as the cause", async (t) => {
+  const { app } = await startSession(t, { config: { agent: { retryLimit: 0 } } });
+  app.model.script.push((_request, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.write(Buffer.alloc(65_000_000, "data: "));
+  });
+  const { reason, error } = await app.chat();
+  assert.deepEqual([reason, error.code], ["error", "broken_stream"]);
+  assert.match(error.message, /an event of over 64 MB/);
+  await app.model.requests[0]!.closed;
+});

@@ -2,7 +2,7 @@
 // KILLS is how many must land inside an activity. One that comes too late is checked, and made again.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { LINUX_ONLY, SEED, test, until } from "../harness/test.ts";
+import { LINUX_ONLY, SEED, test } from "../harness/test.ts";
 import { assertNoLitter } from "./checks.ts";
 import { prepareCompaction } from "./kills/compactions.ts";
 import { prepareImport } from "./kills/imports.ts";
@@ -42,8 +42,7 @@ async function perform(victim: Victim, attempt: Attempt, moment?: Moment) {
     await attempt.perform();
     return performance.now() - startedAt;
   } catch (error) {
-    if (!["ECONNRESET", "ECONNREFUSED", "EPIPE"].includes(error.code)) throw error;
-    assert.equal(await until(() => child.signalCode), "SIGKILL");
+    await victim.assertKilledBy(error);
     return undefined;
   } finally {
     clearTimeout(timer);

@@ -49,6 +49,7 @@ const SPINE = [
   "done",
   "rewind",
 ];
+const UNNUMBERED = -1;
 const isSpine = (record: LogRecord): boolean => SPINE.includes(record.type);
 
 /** Empty where there is none, or it has been pruned. */
@@ -71,6 +72,17 @@ function newArtifacts({ state }: Session, records: readonly LogRecord[]): LogRec
     added.push({ ...record, version });
   }
   return added;
+}
+
+/**
+ * An archive does not choose what the next prompt here may do, or where it is sent. A crash may
+ * end the write anywhere, so what a run's start sets is set back by the very next record.
+ */
+function withOwnChoices(record: LogRecord, { mode, modelKey }: Session["state"]): LogRecord[] {
+  const isOther =
+    record.type === "run_start" && (record.mode !== mode || record.modelKey !== modelKey);
+  if (!isOther) return [record];
+  return [record, { seq: UNNUMBERED, at: record.at, type: "settings", mode, modelKey }];
 }
 
 class Importer {
@@ -156,7 +168,8 @@ class Importer {
     const firstNew = spine[shared]?.seq ?? Infinity;
     const isNew = ({ seq, type }: LogRecord): boolean =>
       seq >= firstNew && type !== "settings" && type !== "artifact";
-    const added = renumbering.apply([...records.filter(isNew), ...newArtifacts(session, records)]);
+    const news = records.filter(isNew).flatMap((record) => withOwnChoices(record, state));
+    const added = renumbering.apply([...news, ...newArtifacts(session, records)]);
     if (added.length > 0) {
       await this.keeping(id, contents, () => this.append(session, added, state));
     }
@@ -174,13 +187,10 @@ class Importer {
       throw new AppError("session_busy", `Session ${session.id} is running; stop it, then import.`);
     }
     const { mode, modelKey } = compared;
-    // An archive does not choose what the next prompt here may do, or where it is sent.
-    // That is said in the same write, against a crash, and again after what closing may bring.
-    const ours = { type: "settings", mode, modelKey } as const;
-    const seq = (records.at(-1)?.seq ?? compared.lastSeq) + 1;
-    session.appendRecords([...records, { seq, at: Date.now(), ...ours }]);
+    session.appendRecords(records);
     session.closeUnfinished();
-    session.append(ours);
+    // The last word is ours, whatever closing has added.
+    session.append({ type: "settings", mode, modelKey });
     await session.sync();
   }
 

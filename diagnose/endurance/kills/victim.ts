@@ -62,6 +62,12 @@ export async function startVictim(scope: Scope, random: () => number) {
       return JSON.parse(await until(() => output.stdout.endsWith("\n") && output.stdout));
     },
 
+    /** For a request that has failed, which only the server's death may cause. */
+    async assertKilledBy(error) {
+      if (!["ECONNRESET", "ECONNREFUSED", "EPIPE"].includes(error.code)) throw error;
+      assert.equal(await until(() => app.server.child.signalCode), "SIGKILL");
+    },
+
     async kill() {
       app.server.child.kill("SIGKILL");
       assert.equal((await app.server.ended).stderr, "");
