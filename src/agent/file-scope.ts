@@ -1,4 +1,5 @@
 // Where one run's file tools may go.
+import { rememberingLast } from "../platform/memo.ts";
 import { displayPath, isInside, resolveLinks } from "../platform/paths.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import type { FileScope } from "../tools/files/project-files.ts";
@@ -26,13 +27,16 @@ function isOfUsersSkill(file: string, { services, session }: SessionContext): bo
 export function scopeOf(context: SessionContext, snapshot: TurnSnapshot): FileScope {
   const { settings, snapshots, sessions } = context.services;
   const { folders, primary } = context.session.state;
-  const ownFiles = [...settings.ownFiles(), sessions.folder, snapshots.limits.dir];
+  const ownFiles = (): string[] =>
+    [...settings.ownFiles(), sessions.folder, snapshots.limits.dir].map((file) =>
+      resolveLinks(file),
+    );
   return {
     folders: folders.map((folder) => resolveLinks(folder)),
     primary: resolveLinks(primary),
     userRulesFile: resolveLinks(settings.config().userRulesPath),
     isOfUsersSkill: (file) => isOfUsersSkill(file, context),
-    ownFiles: ownFiles.map((file) => resolveLinks(file)),
+    ownFiles: rememberingLast(ownFiles),
     seen: context.conversation.files.hashes,
     store: snapshots,
     snapshot,

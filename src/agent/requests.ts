@@ -1,12 +1,15 @@
 // Works out a session's next request for one mode and model: its fixed start, its budget, its messages.
+import type { Config } from "../config/config.ts";
 import type { Profile } from "../config/models.ts";
 import type { Settings } from "../config/settings.ts";
 import { Budget } from "../context/budget.ts";
 import type { Conversation } from "../context/conversation.ts";
 import { fixedBytes } from "../context/fixed-text.ts";
 import { systemText } from "../context/instructions.ts";
+import { rememberingLast } from "../platform/memo.ts";
 import { windowOf } from "../protocol/context.ts";
 import type { Mode } from "../protocol/names.ts";
+import type { Entry } from "../protocol/records.ts";
 import type { ModelRequest } from "../providers/provider.ts";
 import { withLevel } from "../providers/thinking.ts";
 import type { Session } from "../sessions/session.ts";
@@ -38,13 +41,10 @@ export class Requests {
   /** It stores nothing, so it may be asked at any time. */
   frame(): Frame {
     const { settings, conversation, mode, profile, refusedBytes } = this;
-    const { folders, primary, createdAt, learnedWindow, charter } = this.session.state;
+    const { primary, learnedWindow } = this.session.state;
     const window = windowOf(profile, learnedWindow);
-    const chosen = choosePrefix(
-      { folders, primary, createdAt, mode, window, charter, added: this.added },
-      settings,
-      conversation.prefixes,
-    );
+    const config = settings.config(primary);
+    const chosen = this.choose(window, config, this.added, conversation.prefixes.get(mode));
     const budget = new Budget(
       {
         window,
@@ -52,12 +52,21 @@ export class Requests {
         maxOutput: profile.maxOutput,
         scale: conversation.gauge.scaleFor(profile.modelKey, this.refusedScale),
         fixedBytes: fixedBytes(chosen.prefix),
-        settings: settings.config(primary).context,
+        settings: config.context,
       },
       conversation.view,
     );
     return { ...chosen, budget };
   }
+
+  /** A prefix is chosen again only when one of these has changed. */
+  private readonly choose = rememberingLast(
+    (window: number, _config: Config, added?: AddedTools, _frozen?: Entry<"prefix">) => {
+      const { folders, primary, createdAt, charter } = this.session.state;
+      const setting = { folders, primary, createdAt, mode: this.mode, window, charter, added };
+      return choosePrefix(setting, this.settings, this.conversation.prefixes);
+    },
+  );
 
   /** For the holder of the lock. */
   freeze(): Frame {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { Ask } from "../protocol/asks.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
 import type { Timeline } from "../sessions/timeline.ts";
+import type { Depth } from "../snapshots/clean-up.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 import type { RunEnding } from "./auto-commit.ts";
 import { runLoop, type Held } from "./loop.ts";
@@ -30,10 +31,7 @@ function turnNumber(context: RunContext, promptSeq: number): number {
 }
 
 /** A clean-up that fails loses nothing, and the next turn tries again. */
-export async function tidyStore(
-  store: SnapshotStore,
-  depth: "routine" | "now" | "everything",
-): Promise<void> {
+export async function tidyStore(store: SnapshotStore, depth: Depth): Promise<void> {
   if (!existsSync(store.objectsFolder) && !existsSync(store.baselinesFolder)) return;
   const { cleanUp } = await import("../snapshots/clean-up.ts");
   await cleanUp(store, depth).catch(() => {});
@@ -85,7 +83,8 @@ export async function performRun(
     const leave = async (reason: RunEnding["reason"]): Promise<void> => {
       // What the user's own command changes is the user's to commit.
       const hasClosed = await share.leave(command === undefined ? { context, reason } : undefined);
-      if (hasClosed && !signal.aborted) await tidyStore(services.snapshots, "routine");
+      const depth = share.snapshot.wasUsed ? "routine" : "quiet";
+      if (hasClosed && !signal.aborted) await tidyStore(services.snapshots, depth);
     };
     const outcome = await loop().catch(async (error: unknown) => {
       await leave("error");

@@ -11,9 +11,18 @@ const MAX_PROGRESS_LENGTH = 160;
 const ROUND_CAP = "The run reached agent.maxToolRounds. Carry on with: br0agent -c -p continue";
 
 export function jsonPrinter(sessionId: string): Listener {
+  let waiting = "";
+  function flush(): void {
+    if (waiting !== "") process.stdout.write(waiting);
+    waiting = "";
+  }
+  process.once("exit", flush);
   return (event) => {
     const line = event.type === "prompt" || event.type === "done" ? { ...event, sessionId } : event;
-    process.stdout.write(`${JSON.stringify(line)}\n`);
+    // A round's events go out together, once its next request is on the way.
+    if (waiting === "") setImmediate(flush);
+    waiting += `${JSON.stringify(line)}\n`;
+    if (event.type === "done" || event.type === "error") flush();
     if (event.type === "error") warn(event.message);
   };
 }

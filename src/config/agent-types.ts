@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE, replacePrivateFile } from "../platform/atomic-file.ts";
-import { isReservedName, resolveLinks, statIfPresent, unlessMissing } from "../platform/paths.ts";
+import { childOf, isFile, isReservedName, resolveLinks, unlessMissing } from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { limitFields, type TypeSource } from "../protocol/agents.ts";
 import { AppError, messageOf, toAppError } from "../protocol/errors.ts";
@@ -121,8 +121,9 @@ export class AgentTypes {
 
   /** Empty for what cannot be read, of which the type's warning tells. */
   textOf(name: string): string {
+    const path = this.pathOf(name);
     try {
-      return this.isFile(name) ? readableText(readFileSync(this.pathOf(name))) : "";
+      return isFile(path) ? readableText(readFileSync(path)) : "";
     } catch {
       return "";
     }
@@ -149,7 +150,7 @@ export class AgentTypes {
   }
 
   pathOf(name: string): string {
-    return join(this.folder, `${name}.json`);
+    return childOf(this.folder, `${name}.json`);
   }
 
   private fileNames(): string[] {
@@ -169,10 +170,6 @@ export class AgentTypes {
     if (this.find(name)?.source === "file") warn("your own definition is used in its place.");
   }
 
-  private isFile(name: string): boolean {
-    return statIfPresent(this.pathOf(name))?.isFile() ?? false;
-  }
-
   private optionsFor(name: string): UserFileOptions<Definition> {
     return {
       path: this.pathOf(name),
@@ -185,7 +182,7 @@ export class AgentTypes {
     const path = this.pathOf(name);
     try {
       if (!NAME.test(name)) return { warning: `${path} is not used. ${NAME_RULE}` };
-      if (!this.isFile(name)) return { warning: `${path} is not a file.` };
+      if (!isFile(path)) return { warning: `${path} is not a file.` };
       const file = this.files.get(name) ?? new UserFile(this.optionsFor(name));
       this.files.set(name, file);
       return { definition: file.current(), warning: file.warnings()[0] };

@@ -1,5 +1,6 @@
 // Turns a profile's key and headers into values, and knows which values must never be shown.
 import { homedir } from "node:os";
+import { rememberingLast } from "../platform/memo.ts";
 import { defaultShell } from "../platform/shell.ts";
 import { AppError } from "../protocol/errors.ts";
 import type { Environment } from "./expand.ts";
@@ -40,7 +41,7 @@ export class Credentials {
 
   constructor(
     private readonly environment: Environment,
-    private readonly profiles: () => Profile[],
+    private readonly profiles: () => readonly Profile[],
   ) {}
 
   /** The tokens that MCP servers and remote agents are given are hidden as keys are. */
@@ -69,17 +70,23 @@ export class Credentials {
 
   /** Every key known so far, longest first. No command is run to find one. */
   secrets(): string[] {
-    const typed = this.profiles().flatMap(typedSecrets);
-    const values = typed
-      .filter((text) => !text.startsWith("!"))
-      .map((text) => this.substitute(text, () => ""));
-    const bare = [...values, ...this.resolved].map((value) =>
-      value.replace(/^(Bearer|Basic) /i, "").trim(),
-    );
-    return [...new Set(bare)]
-      .filter((value) => value.length >= MIN_SECRET_LENGTH && !DUMMY_KEY.test(value))
-      .sort((first, second) => second.length - first.length);
+    return this.gather(this.profiles(), this.resolved.size);
   }
+
+  private readonly gather = rememberingLast(
+    (profiles: readonly Profile[], _resolvedCount: number) => {
+      const typed = profiles.flatMap(typedSecrets);
+      const values = typed
+        .filter((text) => !text.startsWith("!"))
+        .map((text) => this.substitute(text, () => ""));
+      const bare = [...values, ...this.resolved].map((value) =>
+        value.replace(/^(Bearer|Basic) /i, "").trim(),
+      );
+      return [...new Set(bare)]
+        .filter((value) => value.length >= MIN_SECRET_LENGTH && !DUMMY_KEY.test(value))
+        .sort((first, second) => second.length - first.length);
+    },
+  );
 
   private substitute(typed: string, whenUnset: (name: string) => string): string {
     return typed.replace(REFERENCE, (_match, braced?: string, bare?: string) => {

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { makePrivateFolder, replacePrivateFile } from "../platform/atomic-file.ts";
+import { rememberingLast } from "../platform/memo.ts";
 import { packageFile } from "../platform/package.ts";
 import { readableText } from "../platform/text-encoding.ts";
 import { AppError, messageOf } from "../protocol/errors.ts";
@@ -97,8 +98,11 @@ export class Settings {
 
   /** The user's own, or with that of the project in `folder` laid over it. */
   config(folder?: string): Config {
-    const user = this.configFile.current();
-    const config = folder === undefined ? user : this.projects.configOf(folder, user);
+    const user = this.configFile.recent();
+    return this.takeUp(folder === undefined ? user : this.projects.configOf(folder, user));
+  }
+
+  private readonly takeUp = rememberingLast((config: Config): Config => {
     for (const peers of [config.mcpServers, config.remoteAgents]) {
       this.credentials.learn(Object.values(peers));
     }
@@ -106,7 +110,7 @@ export class Settings {
     if (!tools) return config;
     const eager = [...config.tools.eager, ...tools.eager];
     return { ...config, tools: { ...config.tools, ...tools, eager } };
-  }
+  });
 
   saveConfig(text: string): { applied: string[]; needsRestart: string[] } {
     const before = this.config();
@@ -124,11 +128,14 @@ export class Settings {
     return this.profiles().some((profile) => profile.modelKey === modelKey && isShipped(profile));
   }
 
-  profiles(): Profile[] {
-    const extra = this.environmentProfiles;
-    const { models } = this.modelsFile.current();
-    return [...extra, ...models.filter((profile) => !findProfile(extra, profile.modelKey))];
+  profiles(): readonly Profile[] {
+    return this.withEnvironments(this.modelsFile.recent().models);
   }
+
+  private readonly withEnvironments = rememberingLast((models: Profile[]) => {
+    const extra = this.environmentProfiles;
+    return [...extra, ...models.filter((profile) => !findProfile(extra, profile.modelKey))];
+  });
 
   defaultProfile(): Profile {
     const { defaultModelId, models } = this.modelsFile.current();

@@ -62,6 +62,7 @@ export class UserFile<Value> {
   private good: Parsed<Value>;
   private seen: string;
   private problem: string | undefined;
+  private wasJustChecked = false;
 
   /** Throws when the file is broken, as there is no good copy yet. */
   constructor(private readonly options: UserFileOptions<Value>) {
@@ -82,6 +83,14 @@ export class UserFile<Value> {
       this.problem = `${toAppError(error).message} The last good copy is still in use.`;
     }
     return this.good.value;
+  }
+
+  /** For what a round asks several times: one look at the disk holds until the event loop moves on. */
+  recent(): Value {
+    if (this.wasJustChecked) return this.good.value;
+    this.wasJustChecked = true;
+    process.nextTick(() => (this.wasJustChecked = false));
+    return this.current();
   }
 
   warnings(): string[] {
@@ -111,5 +120,6 @@ export class UserFile<Value> {
   save(text: string): void {
     checkSaved(this.options, text);
     replacePrivateFile(resolveLinks(this.path), text);
+    this.wasJustChecked = false;
   }
 }

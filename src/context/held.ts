@@ -1,5 +1,6 @@
 // What a compaction keeps word for word, however old it is.
 import { TOOL } from "../protocol/names.ts";
+import type { Edits } from "./edits.ts";
 import { bytesOf, isPrompt, ownBytes, resultsOf, sizeOf } from "./groups.ts";
 import type { Group, Result } from "./groups.ts";
 import type { View } from "./view.ts";
@@ -21,15 +22,21 @@ function skillIn(part: Group | Result): unknown {
   return part.ok && part.meant.name === TOOL.skill && part.meant.args.name;
 }
 
+function holdsSkill(group: Group): boolean {
+  return Boolean(skillIn(group)) || resultsOf(group).some(skillIn);
+}
+
+/** Few groups can be held, and a view lists those, so that a round need not look at all the others. */
+export function mayBeHeld(group: Group, { pinned }: Edits): boolean {
+  return isPrompt(group) || group.kind === "rules" || pinned.has(group.id) || holdsSkill(group);
+}
+
 /** The latest loading of each skill, with its group. */
-function skillsIn({ shown, edits }: View, maxBytes: number): Held["skills"] {
+function skillsIn({ holdable, edits }: View, maxBytes: number): Held["skills"] {
   const skills: Held["skills"] = new Map();
   const names = new Set<unknown>();
   let roomBytes = maxBytes * SKILL_SHARE;
-  const holders = shown.filter((group) =>
-    group.kind === "reply" ? group.results.some(skillIn) : group.skill,
-  );
-  for (const group of holders.reverse()) {
+  for (const group of holdable.filter(holdsSkill).reverse()) {
     for (const part of [group, ...resultsOf(group)].filter(skillIn)) {
       const isStub = edits.hidden.has(part.id) || edits.replaced.has(part.id);
       if (isStub || names.has(skillIn(part)) || ownBytes(part) > roomBytes) continue;
@@ -43,8 +50,8 @@ function skillsIn({ shown, edits }: View, maxBytes: number): Held["skills"] {
 
 /** A first prompt that is larger than `maxBytes` could never be sent, so it is not held on to. */
 export function heldIn(view: View, maxBytes: number): Held {
-  const { shown, edits } = view;
-  const prompts = shown.filter(isPrompt);
+  const { holdable, edits } = view;
+  const prompts = holdable.filter(isPrompt);
   const turn = prompts.slice(
     Math.max(
       0,
@@ -52,10 +59,10 @@ export function heldIn(view: View, maxBytes: number): Held {
     ),
   );
   const first = prompts.slice(0, 1).filter((prompt) => sizeOf(prompt).words <= maxBytes);
-  const pinned = edits.pinned.size > 0 ? shown.filter(({ id }) => edits.pinned.has(id)) : [];
+  const pinned = holdable.filter(({ id }) => edits.pinned.has(id));
   const always = [...new Set([...pinned, ...first, ...turn.slice(0, 1), ...turn.slice(-1)])];
   const skills = skillsIn(view, maxBytes);
-  const others = [...shown.filter(({ kind }) => kind === "rules"), ...skills.values(), ...turn];
+  const others = [...holdable.filter(({ kind }) => kind === "rules"), ...skills.values(), ...turn];
   return {
     always,
     usually: [...new Set(others)].filter((group) => !always.includes(group)),

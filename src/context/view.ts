@@ -6,6 +6,7 @@ import type { Message } from "../providers/provider.ts";
 import { authorOf, Edits } from "./edits.ts";
 import { endsOf } from "./excerpt.ts";
 import { bytesOf, idsOf, type Group, type Result, type Said } from "./groups.ts";
+import { mayBeHeld } from "./held.ts";
 import { MessageList } from "./messages.ts";
 
 const GAP = "[Steps are hidden here.]";
@@ -46,6 +47,7 @@ function noteText(edit: LogRecord<"context_edit">): string {
 export class View {
   /** In order, with stubs in place and with markers where groups are hidden. */
   readonly shown: Group[] = [];
+  readonly holdable: Group[] = [];
   readonly edits: Edits;
   bytes = 0;
   private readonly list = new MessageList();
@@ -65,6 +67,7 @@ export class View {
   add(group: Group): void {
     const shown = this.present(group);
     this.shown.push(shown);
+    if (mayBeHeld(shown, this.edits)) this.holdable.push(shown);
     this.list.add(shown);
     this.bytes += bytesOf([shown]);
   }

@@ -21,6 +21,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { AppError, systemCode } from "../protocol/errors.ts";
 import { isObject } from "../protocol/schema.ts";
+import { childOf } from "./paths.ts";
 import { isAlive, ownIdentity } from "./process-identity.ts";
 
 export const PRIVATE_FILE = 0o600;
@@ -61,7 +62,7 @@ const TEMPORARY_OWNER = /^\.br0agent-(\d+-t?\d+)\.\w+\.tmp$/;
 
 /** The name holds its owner, so that one left by a crash can be told from one being written. */
 export function temporaryBeside(file: string): string {
-  return join(dirname(file), `.br0agent-${ownIdentity()}.${randomName()}.tmp`);
+  return childOf(dirname(file), `.br0agent-${ownIdentity()}.${randomName()}.tmp`);
 }
 
 /** After a failed write. The error then names the file that was meant, which a person knows. */

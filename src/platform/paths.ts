@@ -40,6 +40,10 @@ export function isDirectory(file: string): boolean {
   return statIfPresent(file)?.isDirectory() ?? false;
 }
 
+export function isFile(file: string): boolean {
+  return statIfPresent(file)?.isFile() ?? false;
+}
+
 /** Changes whenever the file does. */
 export function fingerprint(stats: Stats | undefined): string {
   return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "missing";
@@ -48,12 +52,14 @@ export function fingerprint(stats: Stats | undefined): string {
 /** No leading slash, or an empty, "." or ".." step. */
 const IRREGULAR_STEP = /^(?!\/)|\/\.{0,2}(\/|$)/;
 
+/** Such paths can be compared as text. That is done many times in each round, and `relative` is slow. */
+function arePlain(folder: string, file: string, platform = process.platform): boolean {
+  return platform !== "win32" && !IRREGULAR_STEP.test(folder) && !IRREGULAR_STEP.test(file);
+}
+
 /** Whether `file` is `folder` or lies below it. Both are absolute. */
 export function isInside(folder: string, file: string, platform = process.platform): boolean {
-  // This is asked many times in each round, and `relative` is slow.
-  const isPlain =
-    platform !== "win32" && !IRREGULAR_STEP.test(folder) && !IRREGULAR_STEP.test(file);
-  if (isPlain) return file === folder || file.startsWith(`${folder}/`);
+  if (arePlain(folder, file, platform)) return file === folder || file.startsWith(`${folder}/`);
   const style = platform === "win32" ? win32 : posix;
   const route = style.relative(folder, file);
   return route !== ".." && !route.startsWith(`..${style.sep}`) && !style.isAbsolute(route);
@@ -66,10 +72,15 @@ export function resolveLinks(file: string, linksLeft = 40): string {
   const parent = dirname(file);
   if (parent === file) return file;
   const realParent = resolveLinks(parent, linksLeft);
-  const candidate = join(realParent, basename(file));
+  const candidate = childOf(realParent, basename(file));
   if (!lstatIfPresent(candidate)?.isSymbolicLink()) return candidate;
   if (linksLeft === 0) throw Object.assign(new Error("link loop"), { code: "ELOOP", path: file });
   return resolveLinks(resolve(realParent, readlinkSync(candidate)), linksLeft - 1);
+}
+
+/** `join`, for a folder and a name that need no tidying, which is most of what `join` costs. */
+export function childOf(folder: string, name: string): string {
+  return folder.endsWith(sep) ? folder + name : folder + sep + name;
 }
 
 /** From the file system's root down to `folder` itself. */
@@ -79,7 +90,7 @@ export function ancestry(folder: string): string[] {
 }
 
 export function repositoryRoot(folder: string): string | undefined {
-  return ancestry(folder).findLast((candidate) => existsSync(join(candidate, ".git")));
+  return ancestry(folder).findLast((candidate) => existsSync(childOf(candidate, ".git")));
 }
 
 export function withForwardSlashes(file: string): string {
@@ -89,6 +100,7 @@ export function withForwardSlashes(file: string): string {
 /** Relative inside the primary folder, absolute outside it. */
 export function displayPath(primary: string, file: string): string {
   if (!isInside(primary, file)) return file;
+  if (arePlain(primary, file)) return file.slice(primary.length + 1) || ".";
   return withForwardSlashes(relative(primary, file)) || ".";
 }
 

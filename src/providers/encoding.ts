@@ -75,51 +75,61 @@ export interface Body {
   marksCache?: boolean;
 }
 
-const encodedMessages = new WeakMap<Message, { profile: Profile; bytes: Buffer }>();
-const encodedTools = new WeakMap<readonly ToolSpec[], { profile: Profile; bytes: Buffer }>();
-
-function remembered<Key extends object>(
-  cache: WeakMap<Key, { profile: Profile; bytes: Buffer }>,
-  key: Key,
-  profile: Profile,
-  encode: () => string,
-): Buffer {
-  const known = cache.get(key);
-  if (known?.profile === profile) return known.bytes;
-  const bytes = Buffer.from(encode());
-  cache.set(key, { profile, bytes });
-  return bytes;
+/** The part of a body that the next request repeats. */
+interface Start {
+  profile: Profile;
+  head: string;
+  messages: readonly Message[];
+  bytes: Buffer;
 }
 
-const listed = (items: JsonObject[]): string => items.map((item) => `,${toJson(item)}`).join("");
+const OPENING_BRACKET = 0x5b;
+/** By a conversation's first message. */
+const lastSent = new WeakMap<Message, Start>();
+const encodedTools = new WeakMap<readonly ToolSpec[], { profile: Profile; bytes: Buffer }>();
+
+function listed(items: JsonObject[], areFirst: boolean): Buffer {
+  const text = items.map((item) => `,${toJson(item)}`).join("");
+  return Buffer.from(areFirst ? text.slice(1) : text);
+}
 
 /** Counted from the end. The mark on the last message writes the cache, and the one where the last request ended finds it. */
 const MARKED_POSITIONS = [1, 3];
 
-function encodeMessages(
-  { messages, profile }: ModelRequest,
-  encoder: Encoder,
-  marksCache = false,
-): Buffer[] {
-  return messages.map((message, index) => {
-    const encode = (): JsonObject[] => encoder.message(message, profile, messages[index - 1]);
-    const isMarked = marksCache && MARKED_POSITIONS.includes(messages.length - index);
-    if (!isMarked) return remembered(encodedMessages, message, profile, () => listed(encode()));
-    const items = encode();
-    const marked = items.slice(-1).map((last) => encoder.mark?.(last) ?? last);
-    return Buffer.from(listed([...items.slice(0, -1), ...marked]));
+function itemsOf(request: ModelRequest, encoder: Encoder, from: number, to: number): JsonObject[] {
+  const { messages, profile } = request;
+  return messages
+    .slice(from, to)
+    .flatMap((message, offset) => encoder.message(message, profile, messages[from + offset - 1]));
+}
+
+function markedItems(request: ModelRequest, encoder: Encoder, from: number): JsonObject[] {
+  const { messages } = request;
+  return messages.slice(from).flatMap((_message, offset) => {
+    const items = itemsOf(request, encoder, from + offset, from + offset + 1);
+    if (!MARKED_POSITIONS.includes(messages.length - from - offset)) return items;
+    return [...items.slice(0, -1), ...items.slice(-1).map((last) => encoder.mark?.(last) ?? last)];
   });
 }
 
+/** As much of the wanted start as has been encoded already. */
+function sentBefore({ profile, head, messages }: Omit<Start, "bytes">): Start {
+  const sent = messages[0] && lastSent.get(messages[0]);
+  const isExtended =
+    sent?.profile === profile &&
+    sent.head === head &&
+    sent.messages.every((message, index) => message === messages[index]);
+  return isExtended ? sent : { profile, head, messages: [], bytes: Buffer.from(head) };
+}
+
 function encodeTools({ tools, profile }: ModelRequest, encoder: Encoder): Buffer {
-  return remembered(encodedTools, tools, profile, () => {
-    const limits = profile.format === "openai-chat" ? quirksOf(profile).schema : {};
-    const fitted = tools.map((tool) => ({
-      ...tool,
-      parameters: fitSchema(tool.parameters, limits),
-    }));
-    return tools.length > 0 ? `,"tools":${toJson(encoder.tools(fitted))}` : "";
-  });
+  const known = encodedTools.get(tools);
+  if (known?.profile === profile) return known.bytes;
+  const limits = profile.format === "openai-chat" ? quirksOf(profile).schema : {};
+  const fitted = tools.map((tool) => ({ ...tool, parameters: fitSchema(tool.parameters, limits) }));
+  const bytes = Buffer.from(tools.length > 0 ? `,"tools":${toJson(encoder.tools(fitted))}` : "");
+  encodedTools.set(tools, { profile, bytes });
+  return bytes;
 }
 
 /** A null in extraBody takes one of our own fields away. */
@@ -134,13 +144,25 @@ function encodeFields({ profile }: ModelRequest, own: JsonObject): string {
 }
 
 export function encodeBody(request: ModelRequest, encoder: Encoder, body: Body): Buffer {
-  const [first = Buffer.alloc(0), ...others] = encodeMessages(request, encoder, body.marksCache);
-  return Buffer.concat([
-    Buffer.from(`{"${body.listName}":[${body.opening ? toJson(body.opening) : ""}`),
-    body.opening ? first : first.subarray(1),
-    ...others,
+  const { messages, profile } = request;
+  const head = `{"${body.listName}":[${body.opening ? toJson(body.opening) : ""}`;
+  const markedCount = body.marksCache ? Math.max(...MARKED_POSITIONS) : 0;
+  const lasting = messages.slice(0, Math.max(0, messages.length - markedCount));
+  const wanted = { profile, head, messages: lasting };
+  const sent = sentBefore(wanted);
+  const added = itemsOf(request, encoder, sent.messages.length, lasting.length);
+  const marked = markedItems(request, encoder, lasting.length);
+  const isListEmpty = sent.bytes.at(-1) === OPENING_BRACKET;
+  const addedBytes = listed(added, isListEmpty);
+  const bytes = Buffer.concat([
+    sent.bytes,
+    addedBytes,
+    listed(marked, isListEmpty && added.length === 0),
     Buffer.from("]"),
     encodeTools(request, encoder),
     Buffer.from(encodeFields(request, body.fields)),
   ]);
+  const start = bytes.subarray(0, sent.bytes.length + addedBytes.length);
+  if (messages[0]) lastSent.set(messages[0], { ...wanted, bytes: start });
+  return bytes;
 }

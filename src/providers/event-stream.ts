@@ -2,6 +2,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { bodyOf, readUpTo, sendRequest } from "../platform/http-client.ts";
+import { rememberingLast } from "../platform/memo.ts";
 import { SseParser } from "../platform/sse.ts";
 import { httpError, networkError } from "./classify.ts";
 import { addressOf, headersFor } from "./endpoint.ts";
@@ -14,6 +15,8 @@ const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_UNSTREAMED_BYTES = 16 * 1024 * 1024;
 /** After the last event, how long to wait for a clean end, which lets the connection be reused. */
 const END_GRACE_MS = 100;
+
+const requestAddress = rememberingLast(addressOf);
 
 function readEvents(response: Readable, reader: StreamReader): Promise<void> {
   const parser = new SseParser((data, name) => reader.read(data, name));
@@ -70,7 +73,7 @@ export async function streamReply(exchange: Exchange, format: Format): Promise<v
   const { request, credentials, reply, signal } = exchange;
   const { profile } = request;
   const { sessionHeader } = quirksOf(profile);
-  const url = addressOf(profile.baseUrl, format.path(profile["model-id"]));
+  const url = requestAddress(profile.baseUrl, format.path(profile["model-id"]));
   const affinity = sessionHeader ? { [sessionHeader]: request.sessionId } : {};
   const headers = {
     accept: "text/event-stream",

@@ -287,10 +287,9 @@ const ALIASES = new Map([
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 
-function isAt(preset: Preset, baseUrl: string): boolean {
+function isAt(preset: Preset, asked: string): boolean {
   const [, host = ""] = /^https:\/\/([^/]+)/.exec(preset.baseUrl) ?? [];
   const [start = "", end] = host.split(/<\w+>/);
-  const asked = parseUrl(baseUrl)?.host ?? "";
   return end === undefined
     ? asked === start && start !== ""
     : asked.startsWith(start) && asked.endsWith(end);
@@ -302,10 +301,11 @@ export function presetIdOf({
   baseUrl,
 }: Pick<Profile, "provider" | "baseUrl">): string | undefined {
   const name = plain(ALIASES.get(plain(provider)) ?? provider);
+  const host = parseUrl(baseUrl)?.host ?? "";
   const all = Object.entries(PRESETS);
   const found =
-    all.find(([id, { label }]) => plain(id) === name || plain(label) === name) ??
-    all.find(([, preset]) => isAt(preset, baseUrl));
+    all.find(([id, { label }]) => name && (plain(id) === name || plain(label) === name)) ??
+    all.find(([, preset]) => isAt(preset, host));
   return found?.[0];
 }
 

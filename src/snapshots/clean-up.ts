@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { TimeSlices } from "../platform/async.ts";
 import { replacePrivateFile } from "../platform/atomic-file.ts";
-import { statIfPresent, unlessMissing } from "../platform/paths.ts";
+import { childOf, statIfPresent, unlessMissing } from "../platform/paths.ts";
 import { number, object, tryParse, tryParseJson } from "../protocol/schema.ts";
 import { Activity } from "./activity.ts";
 import { KEPT_LIST, type SnapshotStore } from "./store.ts";
@@ -14,6 +14,10 @@ const DAY_MS = 86_400_000;
 /** A large store takes long to go through, so that is given at most a twentieth of the time. */
 const QUICK_MS = 100;
 const REST_FACTOR = 20;
+const QUIET_REST_MS = 3_600_000;
+
+/** "quiet" is for the end of a turn that stored nothing, and "routine" for that of any other. */
+export type Depth = "quiet" | "routine" | "now" | "everything";
 
 const lastRunSchema = object({ at: number(), durationMs: number() });
 
@@ -64,7 +68,7 @@ class Sweep {
   /** Two levels down, oldest first. */
   private async filesIn(root: string): Promise<Stored[]> {
     const namesIn = (folder: string): string[] =>
-      (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+      (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => childOf(folder, name));
     const files: Stored[] = [];
     for (const folder of namesIn(root)) {
       for (const file of namesIn(folder)) {
@@ -139,20 +143,20 @@ class Sweep {
   }
 }
 
-function isDue(noteFile: string): boolean {
+function isDue(noteFile: string, depth: Depth): boolean {
+  if (depth === "now" || depth === "everything") return true;
   const text = unlessMissing(() => readFileSync(noteFile, "utf8"));
   const last = tryParse(lastRunSchema, tryParseJson(text ?? ""));
-  if (!last || last.durationMs < QUICK_MS) return true;
-  return Math.abs(Date.now() - last.at) > last.durationMs * REST_FACTOR;
+  if (!last) return true;
+  const restedMs = Math.abs(Date.now() - last.at);
+  if (depth === "quiet") return restedMs > QUIET_REST_MS;
+  return last.durationMs < QUICK_MS || restedMs > last.durationMs * REST_FACTOR;
 }
 
 /** Does nothing while any turn or restore is open. The last of them to end will come back here. */
-export async function cleanUp(
-  store: SnapshotStore,
-  depth: "routine" | "now" | "everything",
-): Promise<void> {
+export async function cleanUp(store: SnapshotStore, depth: Depth): Promise<void> {
   const noteFile = join(store.limits.dir, "clean-up.json");
-  if (depth === "routine" && !isDue(noteFile)) return;
+  if (!isDue(noteFile, depth)) return;
   const activity = Activity.open(store.activityFolder, "cleaning");
   try {
     if (activity.others().some(({ stage }) => stage !== "ended")) return;

@@ -1,9 +1,9 @@
 // File contents, each stored once under its hash.
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { makePrivateFolder, replacePrivateFile, syncPath } from "../platform/atomic-file.ts";
 import { sha256 } from "../platform/hash.ts";
-import { unlessMissing } from "../platform/paths.ts";
+import { childOf, unlessMissing } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
 
 const SYNCS_AT_ONCE = 16;
@@ -59,6 +59,6 @@ export class Objects {
 
   private fileOf(hash: string): string {
     const name = hash.replace(/[^0-9a-f]/g, "").padEnd(64, "0");
-    return join(this.folder, name.slice(0, 1), name);
+    return childOf(childOf(this.folder, name.slice(0, 1)), name);
   }
 }

@@ -1,12 +1,12 @@
 // Reads the state of paths, and of all that is below them. It follows no links and enters no .git.
 import { closeSync, constants, lstatSync, openSync, readFileSync, type Stats } from "node:fs";
-import { dirname, sep } from "node:path";
+import { dirname } from "node:path";
 import { TimeSlices } from "../platform/async.ts";
 import { isTemporaryName } from "../platform/atomic-file.ts";
 import { isRealPath, linkTarget, namesIn, native } from "../platform/file-names.ts";
 import { sha256 } from "../platform/hash.ts";
 import { IgnoreRules } from "../platform/ignore-rules.ts";
-import { fingerprint, isMissing, repositoryRoot } from "../platform/paths.ts";
+import { childOf, fingerprint, isMissing, repositoryRoot } from "../platform/paths.ts";
 import { ABSENT, type GapReason } from "./changes.ts";
 import type { Entry, Tree } from "./tree.ts";
 
@@ -149,7 +149,7 @@ class Scan {
 
   private visitChild(folder: string, name: string, rules: IgnoreRules | undefined): void {
     const { project } = this.options;
-    const path = folder.endsWith(sep) ? folder + name : folder + sep + name;
+    const path = childOf(folder, name);
     if (name === ".git") {
       if (project) project.onRepository(folder);
       else this.tree.set(path, unstored(undefined, "git_folder"));

@@ -1,7 +1,7 @@
 // One turn's snapshot, as the run sees it. It decides when the folders are walked, so that a round's
 // cost does not grow with the project. A failure here never fails the run: it is reported at the end.
 // Commands may overlap each other and file tools. Those that do are one period to the tracker.
-import { Mutex, sleep } from "../platform/async.ts";
+import { Mutex, nowMs, sleep } from "../platform/async.ts";
 import { toAppError } from "../protocol/errors.ts";
 import { Activity, ACTIVITY_VERSION, type Note } from "./activity.ts";
 import { ChangeSet, uniqueGaps, type Gap } from "./changes.ts";
@@ -57,6 +57,11 @@ export class TurnSnapshot {
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  /** Whether it may have added anything to the store. */
+  get wasUsed(): boolean {
+    return this.tracker !== undefined;
   }
 
   /** Uses a long wait for the model to walk the folders. */
@@ -160,7 +165,7 @@ export class TurnSnapshot {
     await this.prepareForCommand(signal);
     signal.throwIfAborted();
     await this.use(async (tracker) => tracker.beginCommand());
-    this.period = { commandCount: 1, startedAt: performance.now(), hasLeftovers: false };
+    this.period = { commandCount: 1, startedAt: nowMs(), hasLeftovers: false };
   }
 
   private async endCommand(hasLeftovers: boolean): Promise<void> {
@@ -170,12 +175,12 @@ export class TurnSnapshot {
     if (--period.commandCount > 0) return;
     this.period = undefined;
     await this.use(async (tracker) => tracker.endCommand(period.hasLeftovers));
-    await this.compareIfCheap(performance.now() - period.startedAt);
-    this.lastCommandEndedAt = performance.now();
+    await this.compareIfCheap(nowMs() - period.startedAt);
+    this.lastCommandEndedAt = nowMs();
   }
 
   private async prepareForCommand(signal: AbortSignal): Promise<void> {
-    if (this.hasBaseline) return this.compareIfCheap(performance.now() - this.lastCommandEndedAt);
+    if (this.hasBaseline) return this.compareIfCheap(nowMs() - this.lastCommandEndedAt);
     const gaps = await this.use((tracker) => tracker.takeBaseline(signal), signal);
     this.hasBaseline = gaps !== undefined;
     if (gaps) this.onUncovered(gaps);
@@ -192,12 +197,12 @@ export class TurnSnapshot {
 
   private async keepRefreshing(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      const startedAt = performance.now();
+      const startedAt = nowMs();
       await this.turns.run(async () => {
         if (this.period || signal.aborted) return;
         await this.use((tracker) => tracker.compare(signal), signal);
       });
-      await sleep(Math.max(MIN_REFRESH_PAUSE_MS, 10 * (performance.now() - startedAt)), signal);
+      await sleep(Math.max(MIN_REFRESH_PAUSE_MS, 10 * (nowMs() - startedAt)), signal);
     }
   }
 

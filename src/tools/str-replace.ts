@@ -16,17 +16,11 @@ export const strReplace = defineTool({
     count: withDefault(integer({ min: 1 }, "Matches expected, default 1"), 1),
   }),
   async run({ path, old_str, new_str, count }, { files }) {
-    const edit = {
-      oldText: withLineFeeds(old_str),
-      newText: withLineFeeds(new_str),
-      count,
-      isSecret: files.isSecret(path),
-    };
-    if (edit.oldText === "") {
-      throw new ToolError("old_str is empty. Use write_file to create text.");
-    }
-    if (edit.oldText === edit.newText) throw new ToolError("old_str and new_str are the same.");
+    const [oldText, newText] = [withLineFeeds(old_str), withLineFeeds(new_str)];
+    if (oldText === "") throw new ToolError("old_str is empty. Use write_file to create text.");
+    if (oldText === newText) throw new ToolError("old_str and new_str are the same.");
     const file = files.forWriting(path);
+    const edit = { oldText, newText, count, isSecret: files.isSecret(path, file) };
     const name = files.display(file);
     let text = "";
     // The log holds old_str, so an edit loses nothing even in a file too large to store.
@@ -34,7 +28,7 @@ export const strReplace = defineTool({
       if (!existing) throw files.missing(file);
       if (isBinary(existing.bytes)) throw new ToolError(`${name} is a binary file.`);
       const editable = new EditableText(existing.bytes);
-      editable.requireStorable(edit.oldText + edit.newText);
+      editable.requireStorable(oldText + newText);
       const { replacements, note } = matchEdit(editable, edit);
       text = `Edited ${name} at ${describeLines(editable, replacements)}.${note}`;
       return editable.replace(replacements);

@@ -1,7 +1,7 @@
 // The file tools' only door to the disk. It decides where they may go, and how a change is made.
 import { accessSync, constants, type Stats } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { makeFolder, readBytes, replaceFile } from "../../platform/atomic-file.ts";
 import * as paths from "../../platform/paths.ts";
 import type { EditDetails } from "../../protocol/changes.ts";
@@ -25,7 +25,7 @@ export interface FileScope {
   /** What comes with one of the user's skills is readable too. */
   isOfUsersSkill(file: string): boolean;
   /** br0agent's own settings and sessions, which need approval even inside a session's folder. */
-  ownFiles: readonly string[];
+  ownFiles(): readonly string[];
   /** The hash of each file as the model last saw it. */
   seen: ReadonlyMap<string, string>;
   store: Pick<SnapshotStore, "journal" | "writes">;
@@ -83,7 +83,7 @@ export class ProjectFiles {
   }
 
   get ownFiles(): readonly string[] {
-    return this.scope.ownFiles;
+    return this.scope.ownFiles();
   }
 
   get primary(): string {
@@ -125,15 +125,15 @@ export class ProjectFiles {
       this.approval.need(`reading outside the session's folders (${file})`);
     }
     const stats = paths.statIfPresent(file);
-    if (stats?.isFile() && this.isSecret(path)) this.needsSecrets("reading", path);
+    if (stats?.isFile() && this.isSecret(path, file)) this.needsSecrets("reading", path);
     this.approval.settle();
     if (!stats) throw this.missing(file);
     return { file, stats };
   }
 
   /** By its name as written, or by that of a link's target. */
-  isSecret(path: string): boolean {
-    return this.namesOf(path).some(holdsSecrets);
+  isSecret(path: string, target = this.resolved(path)): boolean {
+    return holdsSecrets(target) || holdsSecrets(this.absolute(path));
   }
 
   /** Under an ordinary name, a secret file could be read unasked. */
@@ -292,12 +292,12 @@ export class ProjectFiles {
     if (!paths.isDirectory(folder)) throw new ToolError(`The folder ${folder} has gone.`);
     const objection = this.scope.objectionTo(file);
     if (objection) throw new ToolError(`${shown} ${objection}.`);
-    const names = relative(folder, file).split(sep);
-    if (names.some((name) => paths.isReservedName(name))) {
+    const names = paths.displayPath(folder, file).split("/");
+    if (file !== folder && names.some((name) => paths.isReservedName(name))) {
       throw new ToolError(`${shown} is not a name that Windows allows.`);
     }
     const isOwn = (own: string): boolean => paths.isInside(own, file) || paths.isInside(file, own);
-    const isGuarded = GUARDED.test(names.join("/")) || this.scope.ownFiles.some(isOwn);
+    const isGuarded = GUARDED.test(names.join("/")) || this.ownFiles.some(isOwn);
     if (isGuarded || this.isProjectConfig(file)) this.approval.need(`changing ${shown}`);
     return file;
   }

@@ -48,7 +48,7 @@ function thinkingPickers(state: SessionState, profile: Profile | undefined): Jso
   return [picker("thinking", ownLevelOf(withLevel(profile, state.thinking)), choices)];
 }
 
-export function configOptions(state: SessionState, profiles: Profile[]): JsonObject[] {
+export function configOptions(state: SessionState, profiles: readonly Profile[]): JsonObject[] {
   const models = profiles.map(({ modelKey, label }) => ({ value: modelKey, name: label }));
   return [
     picker("mode", state.mode, MODES),
