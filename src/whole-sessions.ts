@@ -35,15 +35,15 @@ export class WholeSessions {
     const { sessions } = this.app;
     const session = await sessions.open(sessionId);
     const runner = this.app.runners.of(session);
-    const { conversation } = await runner.projections();
-    const unseen = (): Set<number> => conversation.view.unseenIds();
+    const unseen = async (): Promise<Set<number>> =>
+      (await runner.wholeConversation()).view.unseenIds();
     const savings = isConfirmed
       ? await runner.whileIdle(async () => {
           const kept = membersOf(session.state).map(({ id }) => id);
           await this.app.removeAgents(session.state.agents.filter(({ id }) => !kept.includes(id)));
-          return prune(sessions, session, unseen());
+          return prune(sessions, session, await unseen());
         })
-      : await measurePrune(session, unseen());
+      : await measurePrune(session, await unseen());
     return { ...savings, pruned: isConfirmed };
   }
 

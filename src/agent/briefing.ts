@@ -17,7 +17,7 @@ const BY_TEAM = "\n[That includes what the other agents of your team have change
 
 export class Briefing {
   private nested: NestedRules;
-  private knownEdits = 0;
+  private lastEditSeq: number | undefined;
 
   constructor(
     private readonly services: Services,
@@ -95,8 +95,9 @@ export class Briefing {
       return isDirectory(target) ? target : dirname(target);
     });
     // A compaction may have had to drop rules, which then come again when they are next needed.
-    if (this.knownEdits !== conversation.edits.length) this.nested = new NestedRules(this.place);
-    this.knownEdits = conversation.edits.length;
+    const lastEditSeq = conversation.edits.at(-1)?.seq;
+    if (this.lastEditSeq !== lastEditSeq) this.nested = new NestedRules(this.place);
+    this.lastEditSeq = lastEditSeq;
     const { sections, problems } = this.nested.firstMet(folders);
     for (const problem of problems) tellOnce(this.requests, "rules", problem);
     for (const { path, text } of sections) {

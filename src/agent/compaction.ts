@@ -135,12 +135,14 @@ class Compaction {
     );
     const summary = earlier && fitSummary(earlier, maxBytes);
     const cut = this.cut(weigh(summary) + RECAP_BYTES);
-    const { groups, view } = this.requests.conversation;
+    const { conversation } = this.requests;
+    const { groups, view } = conversation;
     const hidden = new Set(cut.hidden);
     const dropped = groups.filter(
       ({ id }) => hidden.has(id) || view.edits.hidden.get(id)?.type === "transcript_divider",
     );
-    return this.changeOf(cut, { summary, recap: recapOf(dropped, RECAP_BYTES) });
+    const recap = recapOf(dropped, conversation.deedsUpTo(dropped), RECAP_BYTES);
+    return this.changeOf(cut, { summary, recap });
   }
 
   private cut(textBytes: number): Cut {
@@ -171,6 +173,8 @@ export async function compact(
   try {
     const compacted = await new Compaction(services, requests, occasion).run();
     if (compacted.divider) session.append(compacted.divider);
+    // A sub-agent's report is made from all of its steps, of which its limits allow few.
+    if (!session.state.charter) requests.conversation.shedIfDue();
     return compacted;
   } finally {
     session.feed.send({ type: "compacting", isActive: false });

@@ -183,7 +183,12 @@ export class RunSteps implements Steps {
       hooks: additions.hooks,
       deferred: prefix.deferred ?? [],
       maxResultBytes: budget.resultBytes(callCount),
-      ownContext: { conversation, budget, save: (edit) => void session.append(edit) },
+      ownContext: {
+        conversation,
+        budget,
+        recall: this.context.recall,
+        save: (edit) => void session.append(edit),
+      },
       audience: { isPresent: hasUser, approvesAll, answers: session.state.run?.answers ?? [] },
       approvalLevel: chat.state.approvalLevel ?? "none",
       jobs: this.context.jobs,

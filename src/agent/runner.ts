@@ -1,18 +1,18 @@
 // Takes one session's prompts and runs them one after another, whoever is or is not watching.
 import { findProfile } from "../config/models.ts";
-import { Conversation } from "../context/conversation.ts";
+import type { Conversation } from "../context/conversation.ts";
 import { Mutex } from "../platform/async.ts";
 import type { Compression } from "../protocol/context.ts";
 import { AppError } from "../protocol/errors.ts";
-import type { Entry, LogRecord, RunPlan } from "../protocol/records.ts";
+import type { Entry, RunPlan } from "../protocol/records.ts";
 import type { Session } from "../sessions/session.ts";
 import { isLive } from "../sessions/members.ts";
 import { hasWork, isInTeam } from "../sessions/state.ts";
-import { Timeline } from "../sessions/timeline.ts";
+import type { Timeline } from "../sessions/timeline.ts";
 import type { Jobs } from "../tools/commands/jobs.ts";
 import { openAsk, requireNoQuestion, stopWaiting, storeAnswer, type Answer } from "./answers.ts";
 import type { ContextDesk } from "./context-desk.ts";
-import { inherit } from "./inheritance.ts";
+import { Projections } from "./projections.ts";
 import { canSteer, editQueued, expand, withdraw, type Prompt, type QueueChange } from "./queue.ts";
 import { RepeatGuard } from "./repeats.ts";
 import { Requests } from "./requests.ts";
@@ -27,12 +27,10 @@ export class Runner {
   /** A sub-agent's team sets this before it starts a run. */
   post: Post | undefined;
   private readonly repeats: RepeatGuard;
-  private conversation = new Conversation();
-  private timeline = new Timeline();
+  private readonly projected: Projections;
   /** Prompts and restores come one at a time, so that no run starts in the middle of a restore. */
   private readonly requests = new Mutex();
   private readonly titles: TitleWriter;
-  private following: Promise<void> | undefined;
   private working: Promise<void> | undefined;
   private current: { controller: AbortController; ended: Promise<unknown> } | undefined;
   /** Prompts up to this seq were waiting when the user cancelled, and so will not run. */
@@ -47,6 +45,7 @@ export class Runner {
     readonly jobs: Jobs,
   ) {
     this.repeats = new RepeatGuard(jobs);
+    this.projected = new Projections(session, services.sessions);
     this.titles = new TitleWriter(services, session);
   }
 
@@ -74,8 +73,7 @@ export class Runner {
     text: string,
     extras: Pick<Prompt, "steer" | "context" | "results"> = {},
   ): Promise<void> {
-    await this.loadProjections();
-    await this.session.write(() => {
+    await this.locked(async () => {
       const { mode, modelKey } = this.session.state;
       this.enqueue({ text, mode: this.post?.mode ?? mode, modelKey, ...extras }, []);
       this.startWorking();
@@ -84,7 +82,7 @@ export class Runner {
 
   /** How much of its window the reports of its sub-agents may take. */
   reportBytes(): number {
-    const { services, session, conversation } = this;
+    const { services, session, conversation } = this.context();
     const isKnown = findProfile(services.settings.profiles(), session.state.modelKey);
     if (!isKnown) return USUAL_REPORT_BYTES;
     return new Requests(services.settings, session, conversation, session.state)
@@ -126,7 +124,7 @@ export class Runner {
   async desk(): Promise<ContextDesk> {
     const [{ ContextDesk }] = await Promise.all([
       import("./context-desk.ts"),
-      this.loadProjections(),
+      this.wholeConversation(),
     ]);
     return new ContextDesk(this.context());
   }
@@ -188,8 +186,14 @@ export class Runner {
   }
 
   async projections(): Promise<{ conversation: Conversation; timeline: Timeline }> {
-    await this.loadProjections();
-    return { conversation: this.conversation, timeline: this.timeline };
+    await this.projected.load();
+    return this.projected;
+  }
+
+  async wholeConversation(): Promise<Conversation> {
+    await this.projected.load();
+    await this.projected.recall();
+    return this.projected.conversation;
   }
 
   /** Runs `work` with the lock held and no run going on, or else refuses. */
@@ -198,9 +202,10 @@ export class Runner {
   }
 
   private context(): RunContext {
-    const { services, session, conversation, timeline, titles, jobs, repeats, lastRequest } = this;
-    const parts = { services, session, conversation, timeline, titles, jobs, repeats, lastRequest };
-    return { ...parts, post: this.post };
+    const { services, session, projected, titles, jobs, repeats, lastRequest, post } = this;
+    const { conversation, timeline } = projected;
+    const past = { conversation, timeline, recall: () => projected.recall() };
+    return { ...past, services, session, titles, jobs, repeats, lastRequest, post };
   }
 
   private enqueue(prompt: Prompt, notices: Entry[]): number {
@@ -228,26 +233,9 @@ export class Runner {
       );
     }
     this.dropStrandedPrompts();
-    return work(this.timeline);
-  }
-
-  private loadProjections(): Promise<void> {
-    const { conversation, timeline } = this;
-    function apply(record: LogRecord): void {
-      conversation.apply(record);
-      timeline.apply(record);
-    }
-    const follow = async (): Promise<void> => {
-      await inherit(conversation, this.session, this.services.sessions);
-      await this.session.follow({ apply });
-    };
-    this.following ??= follow().catch((error: unknown) => {
-      this.following = undefined;
-      this.conversation = new Conversation();
-      this.timeline = new Timeline();
-      throw error;
-    });
-    return this.following;
+    const result = await work(this.projected.timeline);
+    await this.projected.load();
+    return result;
   }
 
   /** Prompts queued behind a crash run only on a resume: the user may no longer want them. */
@@ -256,10 +244,12 @@ export class Runner {
   }
 
   private write<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.requests.run(async () => {
-      await this.loadProjections();
-      return this.session.write(work);
-    });
+    return this.requests.run(() => this.locked(work));
+  }
+
+  private async locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.projected.load();
+    return this.session.write(() => this.projected.load().then(work));
   }
 
   private startWorking(resumed?: RunPlan): void {

@@ -61,6 +61,8 @@ export interface SessionContext {
   services: Services;
   session: Session;
   conversation: Conversation;
+  /** Makes the conversation whole, for whoever needs what compactions have hidden. */
+  recall: () => Promise<void>;
   jobs: Jobs;
   repeats: RepeatGuard;
   lastRequest: { current?: ModelRequest };

@@ -1,4 +1,4 @@
-// The log as groups, and the edits made to them. Nothing is removed short of a rewind.
+// The log as groups, and the edits made to them. Only a rewind removes anything for good.
 import type { EditRecord } from "../protocol/context.ts";
 import { MODE, type Mode } from "../protocol/names.ts";
 import type { Entry, LogRecord, Words } from "../protocol/records.ts";
@@ -7,6 +7,7 @@ import type { Group, Said } from "./groups.ts";
 import { KnownFiles, type Knowledge } from "./known-files.ts";
 import { CARRY_ON } from "./messages.ts";
 import { OpenReply, type ReplyRecord } from "./open-reply.ts";
+import { deedsIn, part, type Deed } from "./shedding.ts";
 import { View } from "./view.ts";
 
 /** A point to go back to. A list is only ever added to, so its first entries stay as they are. */
@@ -18,6 +19,9 @@ interface Checkpoint {
   files: Knowledge;
   batch: number;
 }
+
+/** The past is let go whenever compactions have freed this much, which is about a megabyte. */
+const SHED_AFTER_TOKENS = 250_000;
 
 export type WaitingPrompt = Words & Pick<Entry<"prompt">, "steer" | "isCommand">;
 
@@ -32,9 +36,16 @@ export class Conversation {
   groups: Group[] = [];
   edits: EditRecord[] = [];
   hasReply = false;
+  /** False while some of what compactions have hidden is in the log alone. */
+  isWhole = true;
+  /** A record has reached back for what was shed. It is not fit for use until `takePast`. */
+  isAstray = false;
+  /** What the groups that were shed had done, each thing once, the latest last. */
+  private readonly shedDeeds = new Map<string, Deed>();
+  private freedTokens = 0;
   private currentView: View | undefined;
-  private readonly restoreNotes: Said[] = [];
-  private readonly marks = new Map<number, Checkpoint>();
+  private restoreNotes: Said[] = [];
+  private marks = new Map<number, Checkpoint>();
   /** `command` is set where the run is a command of the user's own. */
   private run: { start: LogRecord<"run_start">; command?: string } | undefined;
   private reply: OpenReply | undefined;
@@ -79,6 +90,45 @@ export class Conversation {
     return new View(this.groups, [...this.edits, { ...entry, seq: Infinity, at: 0 }]);
   }
 
+  /** Of the groups that were shed, and then of these. */
+  deedsUpTo(groups: readonly Group[]): Deed[] {
+    return [...this.shedDeeds.values(), ...deedsIn(groups)];
+  }
+
+  shedIfDue(): void {
+    if (this.freedTokens >= SHED_AFTER_TOKENS) this.shed();
+  }
+
+  putOffShedding(): void {
+    this.freedTokens = 0;
+  }
+
+  shed(): void {
+    const { groups, edits, gone } = part(this.groups, this.edits, this.view.edits);
+    if (gone.length === 0) return;
+    for (const deed of deedsIn(gone)) {
+      const key = `${deed.name} ${deed.path}`;
+      this.shedDeeds.delete(key);
+      this.shedDeeds.set(key, deed);
+    }
+    this.setPast(groups, edits);
+    this.marks.clear();
+    this.freedTokens = 0;
+    this.isWhole = false;
+  }
+
+  /** From a conversation that has had the same records, and has shed nothing. */
+  takePast(whole: Conversation): void {
+    this.setPast(whole.groups, whole.edits);
+    this.marks = whole.marks;
+    this.restoreNotes = whole.restoreNotes;
+    this.batch = whole.batch;
+    this.files.load(whole.files.save());
+    this.shedDeeds.clear();
+    this.isWhole = true;
+    this.isAstray = false;
+  }
+
   firstPrompt(): string {
     return this.groups.find(({ kind }) => kind === "prompt")?.text ?? "";
   }
@@ -117,9 +167,7 @@ export class Conversation {
         return this.usersCommand === undefined ? this.addToReply(record) : this.addCommand(record);
       case "context_edit":
       case "transcript_divider":
-        this.edits.push(record);
-        this.currentView = undefined;
-        return;
+        return this.addEdit(record);
       case "restore":
         return this.addRestore(record);
       case "rewind":
@@ -128,6 +176,19 @@ export class Conversation {
         return this.endRun(record);
       default:
     }
+  }
+
+  private setPast(groups: Group[], edits: EditRecord[]): void {
+    this.groups = groups;
+    this.edits = edits;
+    this.currentView = undefined;
+  }
+
+  private addEdit(record: EditRecord): void {
+    if (record.type === "context_edit") this.isAstray = !this.isWhole;
+    else this.freedTokens += record.tokensBefore - record.tokens;
+    this.edits.push(record);
+    this.currentView = undefined;
   }
 
   private add(group: Group): void {
@@ -182,12 +243,11 @@ export class Conversation {
   }
 
   private rewind(record: LogRecord<"rewind">): void {
+    this.isAstray = !this.isWhole;
     this.mark(record.seq);
     const [markSeq = 0, mark] = [...this.marks].find(([seq]) => seq >= record.startSeq) ?? [];
     if (!mark) return;
-    this.groups = mark.groups.slice(0, mark.groupCount);
-    this.edits = mark.edits.slice(0, mark.editCount);
-    this.currentView = undefined;
+    this.setPast(mark.groups.slice(0, mark.groupCount), mark.edits.slice(0, mark.editCount));
     this.files.load(mark.files);
     this.files.noteRestore(record);
     this.batch = mark.batch;

@@ -3,6 +3,7 @@ import { TOOL } from "../protocol/names.ts";
 import { listSome } from "../protocol/text.ts";
 import { endsOf, fairShare, startOf } from "./excerpt.ts";
 import { describeCall, resultsOf, weigh, type Group, type Result } from "./groups.ts";
+import type { Deed } from "./shedding.ts";
 
 /** An excerpt shorter than this says nothing, so the oldest are left out instead. */
 const MIN_EXCERPT_BYTES = 120;
@@ -94,10 +95,14 @@ export function fitSummary(summary: string, maxBytes: number): string {
 }
 
 /** For groups that are dropped with no summary, so that the model does not do their work again. */
-export function recapOf(earlier: readonly Group[], maxBytes: number): string | undefined {
+export function recapOf(
+  earlier: readonly Group[],
+  deeds: readonly Deed[],
+  maxBytes: number,
+): string | undefined {
   const results = earlier.flatMap(resultsOf);
-  const changes = results.filter(({ ok, meant }) => ok && CHANGING_TOOLS.includes(meant.name));
-  const paths = [...new Set(changes.reverse().map(({ meant }) => String(meant.args.path)))];
+  const changes = deeds.filter(({ name }) => CHANGING_TOOLS.includes(name));
+  const paths = [...new Set(changes.reverse().map(({ path }) => path))];
   const calls = results.slice(-RECAPPED_CALLS).map((result) => {
     const call = startOf(describeCall(result), maxBytes / 2 / RECAPPED_CALLS);
     return `${call} (${result.ok ? "done" : "failed"})`;

@@ -89,13 +89,18 @@ export class Session {
 
   /** Feeds the projection the whole log once, and each new record from then on. */
   follow(projection: Projection): Promise<void> {
+    return this.replay(projection, () => this.projections.push(projection));
+  }
+
+  /** Feeds the projection the whole log. No record can come between its last and `onCaughtUp`. */
+  replay(projection: Projection, onCaughtUp: () => void): Promise<void> {
     return this.turns.run(async () => {
       for (let position = 0; position < this.log.offset;) {
         const end = this.log.offset;
         for await (const record of this.log.forwards(position, end)) projection.apply(record);
         position = end;
       }
-      this.projections.push(projection);
+      onCaughtUp();
     });
   }
 

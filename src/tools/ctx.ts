@@ -20,6 +20,7 @@ export const ctx = defineTool({
   input,
   async run(call, context) {
     const { performContextCall } = await import("./context-calls.ts");
+    await context.ownContext.recall();
     return { text: performContextCall(call, context) };
   },
 });

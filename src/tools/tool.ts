@@ -60,6 +60,8 @@ export interface ToolContext {
   ownContext: {
     conversation: Conversation;
     budget: Budget;
+    /** Makes the conversation whole, for a tool that needs what compactions have hidden. */
+    recall: () => Promise<void>;
     save: (edit: Entry<"context_edit">) => void;
   };
   /** All that this mode allows, and the names of those whose schemas the model has not been sent. */

@@ -40,11 +40,7 @@ export class Register<Kept extends { resident: Resident }> {
   }
 
   /** Before a restart, or in the session that this one was forked from. */
-  private wasUsed({ ownContext }: ToolContext): boolean {
-    return ownContext.conversation.groups.some(
-      (group) =>
-        group.kind === "reply" &&
-        group.results.some(({ ok, meant }) => ok && meant.name === this.toolName),
-    );
+  private wasUsed({ ownContext: { conversation } }: ToolContext): boolean {
+    return conversation.deedsUpTo(conversation.groups).some(({ name }) => name === this.toolName);
   }
 }
