@@ -192,8 +192,7 @@ export class App {
     if (session.state.agents.some(isLive)) await this.cancel(session.id);
     await this.runners.stop(session);
     await this.removeAgents(session.state.agents);
-    await this.sessions.remove(session);
-    await this.services.telemetry.forget(session.id);
+    await this.erase(session);
     await endCommands(session.id);
     await this.releaseServers(session.id);
     this.snapshots.manifests.removeSession(session.id);
@@ -203,8 +202,7 @@ export class App {
     for (const { id } of agents.filter((agent) => this.sessions.has(agent.id))) {
       const child = await this.sessions.open(id);
       await this.runners.stop(child);
-      await this.sessions.remove(child);
-      await this.services.telemetry.forget(id);
+      await this.erase(child);
     }
   }
 
@@ -294,6 +292,12 @@ export class App {
     const approvalLevel = state.charter ? undefined : (choices.approvalLevel ?? oldLevel);
     const isSame = thinking === state.thinking && (approvalLevel ?? oldLevel) === oldLevel;
     if (!isSame) await this.update(id, { thinking, approvalLevel });
+  }
+
+  private async erase(session: Session): Promise<void> {
+    await this.sessions.remove(session);
+    this.runners.forget(session.id);
+    await this.services.telemetry.forget(session.id);
   }
 
   private profileOf(session: Session): Profile {

@@ -23,7 +23,7 @@ import type { Steps } from "./loop.ts";
 import { deliverSteers, waitingSteers } from "./queue.ts";
 import { Reminders } from "./reminders.ts";
 import { Requests } from "./requests.ts";
-import type { SessionContext } from "./services.ts";
+import { chatOf, type SessionContext } from "./services.ts";
 import { toolSet } from "./tool-set.ts";
 import { tellOfRestrictions, tellOnce, trustOf } from "./trust.ts";
 
@@ -95,9 +95,9 @@ export class RunSteps implements Steps {
   }
 
   private bounds(): Bounds {
-    const { services, session, post } = this.context;
+    const { services, session } = this.context;
     const { charter } = session.state;
-    const chat = post?.chat.session ?? session;
+    const chat = chatOf(this.context);
     // Leaving Work mode in a chat reaches the sub-agents that are running.
     const mode = charter && chat.state.mode !== MODE.work ? MODE.plan : this.requests.mode;
     return { mode, config: services.settings.config(this.scope.primary), charter };
@@ -165,7 +165,6 @@ export class RunSteps implements Steps {
     const { prefix, budget } = this.asker.frame ?? this.requests.frame();
     const bounds = this.bounds();
     const { mode, config, charter } = bounds;
-    const chat = this.context.post?.chat.session ?? session;
     const additions = this.additions ?? NO_ADDITIONS;
     const builtIn = toolSet(mode, config, settings.agentTypes, charter);
     return {
@@ -190,7 +189,7 @@ export class RunSteps implements Steps {
         save: (edit) => void session.append(edit),
       },
       audience: { isPresent: hasUser, approvesAll, answers: session.state.run?.answers ?? [] },
-      approvalLevel: chat.state.approvalLevel ?? "none",
+      approvalLevel: chatOf(this.context).state.approvalLevel ?? "none",
       jobs: this.context.jobs,
       ownPorts,
       code,

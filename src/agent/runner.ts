@@ -18,7 +18,7 @@ import { RepeatGuard } from "./repeats.ts";
 import { Requests } from "./requests.ts";
 import { abandonRun, errorEntry, syncRun } from "./run-ending.ts";
 import { performRun, type RunContext } from "./run.ts";
-import type { Post, Services } from "./services.ts";
+import { chatOf, type Post, type Services } from "./services.ts";
 import { TitleWriter } from "./title.ts";
 
 const USUAL_REPORT_BYTES = 20_000;
@@ -318,7 +318,7 @@ export class Runner {
   private cancelWhenUnattended(): () => void {
     const { maxDetachedMs } = this.services.settings.config();
     if (maxDetachedMs === 0 || !this.services.hasPage) return () => {};
-    const chat = this.post?.chat.session ?? this.session;
+    const chat = chatOf(this.context());
     const cancel = async (): Promise<boolean> =>
       isInTeam(chat.state) ? (await this.services.teamOf(chat)).stop(chat.id) : this.cancel();
     const check = (): void => {

@@ -6,7 +6,7 @@ import type { Session } from "../sessions/session.ts";
 import { isInTeam } from "../sessions/state.ts";
 import { Jobs } from "../tools/commands/jobs.ts";
 import { Runner } from "./runner.ts";
-import type { Services } from "./services.ts";
+import { chatOf, type Services } from "./services.ts";
 import type { Team } from "./team/team.ts";
 
 /** A request may carry a parent's id, so only its client can say whose it is. */
@@ -48,9 +48,14 @@ export class Runners {
     this.runners.set(session, runner);
     session.removed.addEventListener("abort", () => {
       this.runners.delete(session);
-      this.jobs.delete(session.id);
+      this.forget(session.id);
     });
     return runner;
+  }
+
+  /** For a session that has been deleted, which may have had no runner by then. */
+  forget(sessionId: string): void {
+    this.jobs.delete(sessionId);
   }
 
   async teamOf(session: Session): Promise<Team> {
@@ -96,7 +101,7 @@ export class Runners {
   private isBusy(session: Session): boolean {
     const runner = this.find(session);
     if (!runner) return false;
-    const chat = runner.post?.chat.session ?? session;
+    const chat = chatOf({ post: runner.post, session });
     return runner.jobs.running.length > 0 || chat.state.agents.some(isLive);
   }
 }

@@ -56,6 +56,11 @@ export interface Post {
   allowance: Allowance;
 }
 
+/** The session itself, or for a sub-agent at work, the chat at the top of its tree. */
+export function chatOf({ post, session }: Pick<SessionContext, "post" | "session">): Session {
+  return post?.chat.session ?? session;
+}
+
 export interface SessionContext {
   post?: Post;
   services: Services;

@@ -1,5 +1,6 @@
 // Guards each request, finds its route, and turns any failure into one sentence and a status.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Pacer } from "../platform/async.ts";
 import { AppError, ERROR_STATUS, toAppError } from "../protocol/errors.ts";
 import { clip, parseUrl } from "../protocol/text.ts";
 import * as guards from "./guards.ts";
@@ -59,6 +60,10 @@ const COMMON_HEADERS = {
   ].join("; "),
 };
 
+/** A burst of calls would otherwise hold up the streams, and the probe by which a page tells a hang. */
+const pacer = new Pacer();
+const HEALTH_PATH = "/api/health";
+
 function findRoute(method: string, path: string): { route: Route; id: string; number: string } {
   const parts = path.split("/");
   for (const route of ROUTES) {
@@ -91,6 +96,7 @@ async function serveApi(
   const body = hasJson ? await readJsonBody(incoming, route.maxBodyBytes) : undefined;
   const input =
     route.input && checkInput(route.input, isQuery ? Object.fromEntries(given) : body, isQuery);
+  if (route.path !== HEALTH_PATH && !route.hasRawBody) await pacer.pass();
   const answer = await route.handle({ input, ...parts, incoming, response }, context);
   if (answer !== undefined) sendJson(response, 200, answer);
 }

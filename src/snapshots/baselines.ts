@@ -10,7 +10,7 @@ import { sha256 } from "../platform/hash.ts";
 import { linesForwards } from "../platform/line-reader.ts";
 import { statIfPresent, unlessMissing } from "../platform/paths.ts";
 import { isArray, tryParse, tryParseJson } from "../protocol/schema.ts";
-import { entrySchema, type Entry, type Tree } from "./tree.ts";
+import { entrySchema, visitAll, type Entry, type Tree } from "./tree.ts";
 
 const INDEX_HEADER = '{"version":1}';
 const MAX_PACKS = 200;
@@ -68,7 +68,9 @@ export class Baselines {
     const file = join(this.folder, index);
     const tree: Tree = new Map();
     const size = statIfPresent(file)?.size ?? 0;
+    const slices = new TimeSlices();
     for await (const { text, start } of linesForwards(file, 0, size)) {
+      if (slices.isOver) await slices.next();
       if (start === 0 && text === INDEX_HEADER) continue;
       const row = tryParseJson(text);
       const entry = isArray(row) ? tryParse(entrySchema, row[1]) : undefined;
@@ -82,11 +84,13 @@ export class Baselines {
   async loadLatest(): Promise<{ index: string; tree: Tree } | undefined> {
     const index = latestIndex(this.folder);
     const tree = index === undefined ? undefined : await this.load(index);
-    return index !== undefined && tree && this.isWorthKeeping(tree) ? { index, tree } : undefined;
+    if (index === undefined || !tree) return undefined;
+    return (await this.isWorthKeeping(tree)) ? { index, tree } : undefined;
   }
 
   /** Gives the index's name. */
   async save(tree: Tree, signal?: AbortSignal): Promise<string> {
+    const packs = await packsOf(tree);
     const index = newName("index");
     const descriptor = this.create(`${index}.part`);
     const slices = new TimeSlices(signal);
@@ -104,7 +108,7 @@ export class Baselines {
       closeSync(descriptor);
     }
     renameSync(join(this.folder, `${index}.part`), join(this.folder, index));
-    writeFileSync(join(this.folder, `${index}.packs`), [...packsOf(tree).keys()].join("\n"));
+    writeFileSync(join(this.folder, `${index}.packs`), [...packs.keys()].join("\n"));
     return index;
   }
 
@@ -124,8 +128,8 @@ export class Baselines {
     }
   }
 
-  private isWorthKeeping(tree: Tree): boolean {
-    const packs = packsOf(tree);
+  private async isWorthKeeping(tree: Tree): Promise<boolean> {
+    const packs = await packsOf(tree);
     let waste = 0;
     for (const [name, { end, used }] of packs) {
       const size = statIfPresent(join(this.folder, name))?.size ?? -1;
@@ -136,12 +140,12 @@ export class Baselines {
   }
 }
 
-function packsOf(tree: Tree): Map<string, { end: number; used: number }> {
+async function packsOf(tree: Tree): Promise<Map<string, { end: number; used: number }>> {
   const packs = new Map<string, { end: number; used: number }>();
-  for (const { pack, offset = 0, size = 0 } of tree.values()) {
-    if (pack === undefined) continue;
+  await visitAll(tree, ({ pack, offset = 0, size = 0 }) => {
+    if (pack === undefined) return;
     const { end, used } = packs.get(pack) ?? { end: 0, used: 0 };
     packs.set(pack, { end: Math.max(end, offset + size), used: used + size });
-  }
+  });
   return packs;
 }

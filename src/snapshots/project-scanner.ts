@@ -5,7 +5,7 @@ import { Baselines } from "./baselines.ts";
 import { describeRepository } from "./repositories.ts";
 import { scan } from "./scan.ts";
 import type { SnapshotStore } from "./store.ts";
-import type { Tree } from "./tree.ts";
+import { isSameTree, type Tree } from "./tree.ts";
 
 export interface Survey {
   tree: Tree;
@@ -40,7 +40,7 @@ export class ProjectScanner {
   async refresh(signal?: AbortSignal): Promise<Survey & { index: string }> {
     const last = this.saved ?? (await this.baselines.loadLatest());
     const survey = await this.survey(last?.tree ?? new Map<string, never>(), false, signal);
-    const isUnchanged = last && isSameTree(last.tree, survey.tree);
+    const isUnchanged = last && (await isSameTree(last.tree, survey.tree));
     const index = isUnchanged ? last.index : await this.baselines.save(survey.tree, signal);
     this.saved = { index, tree: survey.tree };
     return { ...survey, index };
@@ -60,13 +60,4 @@ export class ProjectScanner {
     const heads = [...repositories].map((folder) => [folder, describeRepository(folder)] as const);
     return { tree, heads: Object.fromEntries(heads), at };
   }
-}
-
-function isSameTree(first: Tree, second: Tree): boolean {
-  if (first.size !== second.size) return false;
-  for (const [path, entry] of second) {
-    const old = first.get(path);
-    if (old !== entry && JSON.stringify(old) !== JSON.stringify(entry)) return false;
-  }
-  return true;
 }

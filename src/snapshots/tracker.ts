@@ -12,15 +12,8 @@ import { ProjectScanner, type Survey } from "./project-scanner.ts";
 import { repositoryGaps } from "./repositories.ts";
 import { scan } from "./scan.ts";
 import type { SnapshotStore } from "./store.ts";
-import { differences, isKnown, stateOf, type Difference, type Entry, type Tree } from "./tree.ts";
-
-function gapsIn(tree: Tree, accepts: (entry: Entry) => boolean = () => true): Gap[] {
-  const gaps: Gap[] = [];
-  for (const [path, entry] of tree) {
-    if (entry.gap && accepts(entry)) gaps.push({ path, reason: entry.gap });
-  }
-  return gaps;
-}
+import { differences, gapsIn, isKnown, stateOf, updateTree } from "./tree.ts";
+import type { Difference, Entry, Tree } from "./tree.ts";
 
 const isFolder = (entry: Entry): boolean => entry.kind === "folder";
 
@@ -55,8 +48,9 @@ export class Tracker {
     const { tree, index, heads, at } = await this.scanner.refresh(signal);
     this.note({ type: "baseline", index, heads, at });
     this.baseline = tree;
-    this.note({ type: "found", changes: [], gaps: gapsIn(tree, isFolder) });
-    return gapsIn(tree);
+    const { all, ofFolders } = await gapsIn(tree);
+    this.note({ type: "found", changes: [], gaps: ofFolders });
+    return all;
   }
 
   beginCommand(): void {
@@ -76,7 +70,7 @@ export class Tracker {
     if (!baseline) return;
     const survey = await this.scanner.survey(baseline, true, signal);
     const found = await differences(baseline, survey.tree);
-    const gaps = this.ledger.mayHaveUnseenChanges ? this.newGaps(survey, baseline) : [];
+    const gaps = this.ledger.mayHaveUnseenChanges ? await this.newGaps(survey, baseline) : [];
     await this.claim(found, baseline, gaps);
     const entries = Object.fromEntries(found.map(({ path, after }) => [path, after]));
     this.note({ type: "seen", entries, at: survey.at });
@@ -92,7 +86,7 @@ export class Tracker {
       await this.claim(found, this.baseline, []);
     }
     this.note({ type: "tool", at, roots, entries: Object.fromEntries(before) });
-    return gapsIn(before);
+    return (await gapsIn(before)).all;
   }
 
   async endTool(doubt?: Change["doubt"]): Promise<void> {
@@ -104,7 +98,7 @@ export class Tracker {
     const period = { from: openTool.at, to: Date.now() };
     const changes = found.map((difference) => ({ ...toChange(difference), doubt, period }));
     this.note({ type: "tool_end", at: Date.now() + 1, changes });
-    const gaps = [...gapsIn(before, isFolder), ...gapsIn(after, isFolder)];
+    const gaps = [...(await gapsIn(before)).ofFolders, ...(await gapsIn(after)).ofFolders];
     if (gaps.length > 0) this.note({ type: "found", changes: [], gaps });
     this.moveBaselineOn(openTool.roots, after);
   }
@@ -177,8 +171,9 @@ export class Tracker {
     return walked;
   }
 
-  private newGaps({ tree, heads }: Survey, baseline: Tree): Gap[] {
-    const closed = gapsIn(tree, isFolder).filter(({ path }) => !baseline.get(path)?.gap);
+  private async newGaps({ tree, heads }: Survey, baseline: Tree): Promise<Gap[]> {
+    const { ofFolders } = await gapsIn(tree);
+    const closed = ofFolders.filter(({ path }) => !baseline.get(path)?.gap);
     return [...closed, ...repositoryGaps(this.ledger.baseline?.heads ?? {}, heads)];
   }
 
@@ -217,11 +212,4 @@ export class Tracker {
 
 function toChange({ path, before, after }: Difference): Change {
   return { path, before: stateOf(before), after: stateOf(after) };
-}
-
-function updateTree(tree: Tree, entries: Record<string, Entry>): void {
-  for (const [path, entry] of Object.entries(entries)) {
-    if (entry.kind === "absent") tree.delete(path);
-    else tree.set(path, entry);
-  }
 }

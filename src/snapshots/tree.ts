@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { TimeSlices } from "../platform/async.ts";
 import { integer, object, optional, string, type Infer } from "../protocol/schema.ts";
-import { ABSENT, isSame, stateFields, type PathState } from "./changes.ts";
+import { ABSENT, isSame, stateFields, type Gap, type PathState } from "./changes.ts";
 
 export const entrySchema = object({
   ...stateFields,
@@ -24,8 +24,31 @@ export interface Difference {
   after: Entry;
 }
 
+export function updateTree(tree: Tree, entries: Record<string, Entry>): void {
+  for (const [path, entry] of Object.entries(entries)) {
+    if (entry.kind === "absent") tree.delete(path);
+    else tree.set(path, entry);
+  }
+}
+
 export function stateOf({ kind, id, mode, inode, hasOtherNames, gap }: Entry): PathState {
   return { kind, id, mode, inode, hasOtherNames, gap };
+}
+
+/** Asking the time costs more than most visits do. */
+const VISITS_PER_LOOK = 256;
+
+/** A tree may hold hundreds of thousands of paths, so going through it shares the event loop. */
+export async function visitAll(
+  tree: Tree,
+  visit: (entry: Entry, path: string) => void,
+): Promise<void> {
+  const slices = new TimeSlices();
+  let count = 0;
+  for (const [path, entry] of tree) {
+    visit(entry, path);
+    if (++count % VISITS_PER_LOOK === 0 && slices.isOver) await slices.next();
+  }
 }
 
 /** Whether the tree can tell what is at the path. Inside a folder that was not entered it cannot. */
@@ -38,18 +61,33 @@ export function isKnown(tree: Tree, path: string): boolean {
   return true;
 }
 
+export async function gapsIn(tree: Tree): Promise<{ all: Gap[]; ofFolders: Gap[] }> {
+  const all: Gap[] = [];
+  await visitAll(tree, ({ gap }, path) => {
+    if (gap) all.push({ path, reason: gap });
+  });
+  return { all, ofFolders: all.filter(({ path }) => tree.get(path)?.kind === "folder") };
+}
+
+export async function isSameTree(first: Tree, second: Tree): Promise<boolean> {
+  let isEqual = first.size === second.size;
+  await visitAll(second, (entry, path) => {
+    const old = first.get(path);
+    isEqual &&= old === entry || JSON.stringify(old) === JSON.stringify(entry);
+  });
+  return isEqual;
+}
+
 /** Only where both trees know the path: what merely came into view has not been created. */
 export async function differences(before: Tree, after: Tree): Promise<Difference[]> {
   const found: Difference[] = [];
-  const slices = new TimeSlices();
   function compare(path: string, old: Entry, now: Entry): void {
     if (isSame(old, now) || !isKnown(before, path) || !isKnown(after, path)) return;
     found.push({ path, before: old, after: now });
   }
-  for (const [path, now] of after) {
-    compare(path, before.get(path) ?? ABSENT, now);
-    if (slices.isOver) await slices.next();
-  }
-  for (const [path, old] of before) if (!after.has(path)) compare(path, old, ABSENT);
+  await visitAll(after, (now, path) => compare(path, before.get(path) ?? ABSENT, now));
+  await visitAll(before, (old, path) => {
+    if (!after.has(path)) compare(path, old, ABSENT);
+  });
   return found;
 }
