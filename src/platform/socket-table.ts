@@ -1,7 +1,7 @@
 // Linux's table of TCP sockets, which says whose each end of a loopback connection is.
 import { closeSync, openSync, readSync } from "node:fs";
 import { systemCode } from "../protocol/errors.ts";
-import { TimeSlices } from "./async.ts";
+import { Pacer, TimeSlices } from "./async.ts";
 
 export const SOCKET_TABLES = ["/proc/net/tcp", "/proc/net/tcp6"];
 
@@ -110,9 +110,12 @@ async function readCaller(connection: Connection): Promise<Caller> {
 
 /** The table changes while it is read, so one reading may miss a row. */
 const READINGS = 3;
+/** New connections come in bursts, and each takes a reading. */
+const pacer = new Pacer();
 
 /** The id of the account that holds the client's end. */
 export async function findCaller(connection: Connection): Promise<Caller> {
+  await pacer.pass();
   let caller = await readCaller(connection);
   for (let reading = 1; reading < READINGS && typeof caller !== "number"; reading++) {
     caller = await readCaller(connection);
