@@ -163,7 +163,7 @@ export function requestsFor(route: Route, known: Known): fc.Arbitrary<Attempt> {
   return fc
     .tuple(
       pathFor(route, known),
-      fieldsFor(input?.json ?? {}, known),
+      fieldsFor(input?.json() ?? {}, known),
       hasRawBody ? uploadFor(known) : fc.constant({}),
       extra,
     )

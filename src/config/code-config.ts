@@ -31,7 +31,7 @@ function serverSchema(text: Schema<string>): Schema<ServerSettings | false> {
     `needs "command" and "extensions", unless it is one of: ${BUILT_IN_SERVERS.join(", ")}`,
   );
   return {
-    json: {},
+    json: () => ({}),
     read(value, path, options) {
       if (value === false) return false;
       const isBuiltIn = BUILT_IN_SERVERS.some((name) => name === path.at(-1));

@@ -42,7 +42,7 @@ export type Verdict = Infer<typeof verdictSchema>;
 
 /** A bare verdict is short for that verdict on every pattern. */
 const patternsSchema: Schema<Record<string, Verdict>> = {
-  json: {},
+  json: () => ({}),
   read: (value, path, options) =>
     isObject(value)
       ? dictionary(verdictSchema).read(value, path, options)

@@ -63,7 +63,7 @@ export function peerSchema(homes: Homes, environment: Environment): Schema<PeerS
     throw new SchemaError(path, 'needs either "command" or "url"');
   });
   return {
-    json: {},
+    json: () => ({}),
     read(value, path, options) {
       try {
         return whole.read(value, path, { ...options, coerce: true });

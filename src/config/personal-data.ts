@@ -32,7 +32,7 @@ function compile(source: string, path: Path): RegExp {
 }
 
 const patternSchema: Schema<PersonalPattern | undefined> = {
-  json: {},
+  json: () => ({}),
   read(value, path) {
     const name = String(path.at(-1));
     if (value === false) return undefined;

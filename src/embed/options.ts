@@ -37,7 +37,7 @@ export interface Options {
 
 function nameOr<Value>(schema: Schema<Value>): Schema<string | Value> {
   return {
-    json: {},
+    json: () => ({}),
     read: (value, path, options) =>
       typeof value === "string" ? value : schema.read(value, path, options),
   };

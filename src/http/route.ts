@@ -47,7 +47,7 @@ function isTooLong(value: unknown): boolean {
 }
 
 function requireShortFields({ json }: Schema<unknown>, input: unknown): void {
-  const names = Object.keys(asObject(json.properties));
+  const names = Object.keys(asObject(json().properties));
   const long = names.find((name) => !FREE_TEXTS.includes(name) && isTooLong(field(input, name)));
   if (long) throw new SchemaError([long], "is too long");
 }

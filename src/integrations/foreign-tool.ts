@@ -52,7 +52,7 @@ function inputOf(parameters: JsonObject): Schema<JsonObject> {
     if (missing !== undefined) throw new SchemaError([...path, missing], "is required");
     return Object.fromEntries(Object.entries(args).map(repaired));
   });
-  return { ...checked, json: asObject(json) };
+  return { ...checked, json: () => asObject(json) };
 }
 
 /** It may do anything, so it counts as a command: it asks where they ask, and undo watches it. */

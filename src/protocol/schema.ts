@@ -11,7 +11,8 @@ export interface ParseOptions {
 }
 
 export interface Schema<Value> {
-  readonly json: JsonObject;
+  /** Made on demand, since every start sets up hundreds of schemas and a model is sent few. */
+  readonly json: () => JsonObject;
   readonly isOptional?: boolean;
   read(value: unknown, path: Path, options: ParseOptions): Value;
 }
@@ -84,7 +85,7 @@ function unquote(value: unknown, { coerce }: ParseOptions): unknown {
 
 export function string(description?: string): Schema<string> {
   return {
-    json: { type: "string", description },
+    json: () => ({ type: "string", description }),
     read(value, path, { coerce }) {
       if (typeof value === "string") return value;
       if (coerce && typeof value === "number") return String(value);
@@ -99,7 +100,7 @@ export function nonBlank(description?: string): Schema<string> {
 
 export function number(description?: string): Schema<number> {
   return {
-    json: { type: "number", description },
+    json: () => ({ type: "number", description }),
     read(raw, path, options) {
       const value = unquote(raw, options);
       if (typeof value === "number" && Number.isFinite(value)) return value;
@@ -108,20 +109,26 @@ export function number(description?: string): Schema<number> {
   };
 }
 
+const anyNumber = number();
+
 export function integer(
   { min = 0, max }: { min?: number; max?: number } = {},
   description?: string,
 ): Schema<number> {
-  const range = max === undefined ? `${min} or more` : `from ${min} to ${max}`;
-  const fits = (value: number): boolean =>
-    Number.isSafeInteger(value) && value >= min && value <= (max ?? Infinity);
-  const checked = refine(number(), fits, `must be a whole number, ${range}`);
-  return { ...checked, json: { type: "integer", description } };
+  return {
+    json: () => ({ type: "integer", description }),
+    read(raw, path, options) {
+      const value = anyNumber.read(raw, path, options);
+      if (Number.isSafeInteger(value) && value >= min && value <= (max ?? Infinity)) return value;
+      const range = max === undefined ? `${min} or more` : `from ${min} to ${max}`;
+      throw new SchemaError(path, `must be a whole number, ${range}`);
+    },
+  };
 }
 
 export function boolean(description?: string): Schema<boolean> {
   return {
-    json: { type: "boolean", description },
+    json: () => ({ type: "boolean", description }),
     read(raw, path, options) {
       const value = unquote(raw, options);
       if (typeof value === "boolean") return value;
@@ -135,7 +142,7 @@ export function oneOf<const Choice extends string>(
   description?: string,
 ): Schema<Choice> {
   return {
-    json: { type: "string", enum: choices, description },
+    json: () => ({ type: "string", enum: choices, description }),
     read(value, path) {
       const choice = choices.find((candidate) => candidate === value);
       if (choice !== undefined) return choice;
@@ -146,7 +153,7 @@ export function oneOf<const Choice extends string>(
 
 export function array<Item>(item: Schema<Item>, description?: string): Schema<Item[]> {
   return {
-    json: { type: "array", items: item.json, description },
+    json: () => ({ type: "array", items: item.json(), description }),
     read(raw, path, options) {
       const value = unquote(raw, options);
       if (!isArray(value)) throw mismatch(value, path, "a list");
@@ -157,7 +164,7 @@ export function array<Item>(item: Schema<Item>, description?: string): Schema<It
 
 /** Any JSON object, unchecked inside. */
 export const anyObject: Schema<JsonObject> = {
-  json: { type: "object" },
+  json: () => ({ type: "object" }),
   read(value, path) {
     if (isObject(value)) return value;
     throw mismatch(value, path, "an object");
@@ -166,7 +173,7 @@ export const anyObject: Schema<JsonObject> = {
 
 export function dictionary<Item>(item: Schema<Item>): Schema<Record<string, Item>> {
   return {
-    json: { type: "object" },
+    json: () => ({ type: "object" }),
     read(value, path, options) {
       const entries = Object.entries(anyObject.read(value, path, options));
       return Object.fromEntries(
@@ -179,10 +186,12 @@ export function dictionary<Item>(item: Schema<Item>): Schema<Record<string, Item
 export function object<Fields extends Shape>(fields: Fields): Schema<ObjectOf<Fields>> {
   const entries = Object.entries(fields);
   const keys = Object.keys(fields);
-  const properties = Object.fromEntries(entries.map(([key, field]) => [key, field.json]));
-  const required = entries.filter(([, field]) => !field.isOptional).map(([key]) => key);
   return {
-    json: { type: "object", properties, required },
+    json: () => ({
+      type: "object",
+      properties: Object.fromEntries(entries.map(([key, field]) => [key, field.json()])),
+      required: entries.filter(([, field]) => !field.isOptional).map(([key]) => key),
+    }),
     read(raw, path, options) {
       const value = anyObject.read(raw, path, options);
       for (const key of options.onUnknownKey ? Object.keys(value) : []) {

@@ -1,6 +1,7 @@
 // Puts files back. The present is stored first and the plan is journalled, so a restore can itself
 // be taken back, and a crash in the middle of one loses nothing.
 import { dirname } from "node:path";
+import { TimeSlices } from "../platform/async.ts";
 import { removeAbandoned, syncPath } from "../platform/atomic-file.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/schema.ts";
@@ -53,8 +54,10 @@ class Restore {
     const { sessionId, restoreId } = this.request;
     const { manifests } = this.store;
     // Reading proves that both sides are whole, before anything is written.
+    const slices = new TimeSlices();
     for (const hash of [...hashesOf(writes, "after"), ...hashesOf(writes, "before")]) {
       this.objects.get(hash);
+      if (slices.isOver) await slices.next();
     }
     await this.objects.sync(hashesOf(writes, "before"));
     manifests.write(sessionId, restoreId, { changes: writes, gaps: [] });

@@ -38,7 +38,8 @@ export function readArguments(text: string, wasReplyCutOff: boolean): ReadArgume
 }
 
 /** Such as `The form is read_file {"path": string, "offset"?: integer}.` */
-export function describeForm({ name, input: { json } }: Tool): string {
+export function describeForm({ name, input }: Tool): string {
+  const json = input.json();
   const required = isArray(json.required) ? json.required : [];
   const fields = Object.entries(isObject(json.properties) ? json.properties : {}).map(
     ([key, field]) => {

@@ -122,5 +122,5 @@ export function defineTool<Input>(tool: Tool<Input>): Tool {
 }
 
 export function specOf({ name, description, input }: Tool): ToolSpec {
-  return { name, description, parameters: input.json };
+  return { name, description, parameters: input.json() };
 }

@@ -60,7 +60,7 @@ function resourceTools(server: Server): Definition[] {
     {
       name: `${prefix}read_resource`,
       description: `Read one resource of ${server.name}.`,
-      parameters: object({ uri: nonBlank() }).json,
+      parameters: object({ uri: nonBlank() }).json(),
       isReading: true,
       run: read,
     },

@@ -7,7 +7,7 @@ import type { Infer, JsonObject, Schema } from "../../protocol/schema.ts";
 export type Callback = (...args: unknown[]) => unknown;
 
 export const callback: Schema<Callback> = {
-  json: {},
+  json: () => ({}),
   read(value, path) {
     if (typeof value === "function") return value as Callback;
     throw new SchemaError(path, "must be a function");

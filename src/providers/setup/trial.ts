@@ -6,7 +6,7 @@ import type { AskOptions, ModelClient } from "../client.ts";
 const TOOL = {
   name: "write_file",
   description: "Create a text file.",
-  parameters: object({ path: string(), content: string() }).json,
+  parameters: object({ path: string(), content: string() }).json(),
 };
 const SYSTEM = "This is a connection test. Make the call that is asked for, at once.";
 const PROMPT = 'Call write_file with the path "hello.txt" and the content "hi".';

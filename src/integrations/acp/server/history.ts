@@ -6,7 +6,7 @@ import type { Session } from "../../../sessions/session.ts";
 
 /** How many exchanges, counted from the last. */
 export const exchangesSchema: Schema<number> = {
-  json: {},
+  json: () => ({}),
   read(value, path) {
     if (value === undefined || value === null || value === "all") return Infinity;
     if (value === "last") return 1;
