@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { filterOf, mayHold, runsOf } from "../../src/sessions/search/filter.ts";
+import { filterOf, mayHold, probesOfAll } from "../../src/sessions/search/filter.ts";
 import { fold, unfoldSpan } from "../../src/sessions/search/folding.ts";
 import { assertFailed, assertRefused } from "../harness/app.ts";
 import { writeFiles } from "../harness/sandbox.ts";
@@ -108,7 +108,7 @@ test("a filter rules out no part of its text, and a match maps back to its chara
   const parts = fc.array(fc.string({ unit: "grapheme", maxLength: 80 }), { minLength: 2 });
   const property = fc.property(parts, (texts) => {
     const filter = filterOf(Buffer.from(texts.join("")));
-    for (const text of texts) assert.ok(mayHold(filter, runsOf(text)));
+    assert.ok(mayHold(filter, probesOfAll(texts)));
     const text = `${texts.join("")} Größe ${texts[0]}`;
     const start = fold(text).indexOf("grosse");
     const span = unfoldSpan(text, { start, end: start + "grosse".length });

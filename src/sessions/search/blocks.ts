@@ -1,29 +1,18 @@
 // A block is some messages, folded, one a line, after a line that says where in the log each is.
 import { createHash } from "node:crypto";
-import {
-  array,
-  boolean,
-  integer,
-  object,
-  optional,
-  parse,
-  type Infer,
-} from "../../protocol/schema.ts";
-import { messageKindSchema } from "../../protocol/search.ts";
+import type { MessageKind } from "../../protocol/search.ts";
 import { filterOf } from "./filter.ts";
 import { foldToLine } from "./folding.ts";
 
-const placeSchema = object({
-  seq: integer(),
-  kind: messageKindSchema,
-  /** Unlike a steer, it may have waited in the queue, and so a rewind cuts it from further back. */
-  isPrompt: optional(boolean()),
-  start: integer(),
-  end: integer(),
-});
 /** A message, and its record's bytes in the log. */
-export type Place = Infer<typeof placeSchema>;
-const placesSchema = array(placeSchema);
+export interface Place {
+  seq: number;
+  kind: MessageKind;
+  /** Unlike a steer, it may have waited in the queue, and so a rewind cuts it from further back. */
+  isPrompt?: boolean;
+  start: number;
+  end: number;
+}
 
 export interface Block {
   filter: Uint8Array;
@@ -35,6 +24,7 @@ export interface Block {
 }
 
 const BLOCK_LENGTH = 32 * 1024;
+const LINE_FEED = 0x0a;
 
 export function checksumOf(bytes: Uint8Array): string {
   return createHash("sha1").update(bytes).digest("hex");
@@ -71,20 +61,46 @@ export function asBytes(text: string): string {
   return Buffer.from(text).toString("latin1");
 }
 
+/** A block has passed its checksum, so this is what `BlockMaker` wrote. */
 export function placesIn(content: Buffer): Place[] {
-  const end = content.indexOf("\n");
-  return parse(placesSchema, JSON.parse(content.toString("latin1", 0, end)));
+  return JSON.parse(content.toString("latin1", 0, content.indexOf(LINE_FEED))) as Place[];
 }
 
-/** The messages that hold every word. Words and lines are as `asBytes` gives them. */
-export function matchesIn(content: Buffer, words: readonly string[]): [Place, string][] {
-  const lines = content.toString("latin1", content.indexOf("\n") + 1).split("\n");
-  let places: Place[] | undefined;
+function lineEnd(content: Buffer, offset: number): number {
+  const end = content.indexOf(LINE_FEED, offset);
+  return end < 0 ? content.length : end;
+}
+
+/**
+ * The start of the first line from `start` on that holds every term. A term that a line lacks is
+ * looked for further on, and the lines before the place where it is found are never read.
+ */
+function nextMatch(content: Buffer, terms: readonly Buffer[], start: number): number | undefined {
+  let end = lineEnd(content, start);
+  for (let turn = 0, heldCount = 0; heldCount < terms.length; turn++, heldCount++) {
+    const found = content.indexOf(terms[turn % terms.length] ?? "", start);
+    if (found < 0) return undefined;
+    if (found < end) continue;
+    start = content.lastIndexOf(LINE_FEED, found) + 1;
+    end = lineEnd(content, found);
+    heldCount = 0;
+  }
+  return start;
+}
+
+/** The messages that hold every term, with their lines as `asBytes` gives them. */
+export function matchesIn(content: Buffer, terms: readonly Buffer[]): [Place, string][] {
+  let end = lineEnd(content, 0);
+  let wanted = nextMatch(content, terms, end + 1);
+  if (wanted === undefined) return [];
   const matches: [Place, string][] = [];
-  for (const [index, line] of lines.entries()) {
-    if (!words.every((word) => line.includes(word))) continue;
-    const place = (places ??= placesIn(content))[index];
-    if (place) matches.push([place, line]);
+  for (const place of placesIn(content)) {
+    const start = end + 1;
+    end = lineEnd(content, start);
+    if (start !== wanted) continue;
+    matches.push([place, content.toString("latin1", start, end)]);
+    wanted = nextMatch(content, terms, end + 1);
+    if (wanted === undefined) break;
   }
   return matches;
 }

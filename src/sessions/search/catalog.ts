@@ -18,6 +18,7 @@ export interface Scope {
 export interface Source {
   index: SessionIndex;
   title: string;
+  updatedAt: number;
   chatId?: string;
 }
 
@@ -42,14 +43,15 @@ export class Catalog {
         this.indexes.delete(id);
         if (!isMissing(error)) warning = toAppError(error).message;
       });
-    const ids = (sessionId === undefined ? this.allIds() : [sessionId]).filter(isSessionId);
-    for (const id of ids) if (!this.isCurrent(id)) await refresh(id);
+    const ids = sessionId === undefined ? this.allIds() : [sessionId];
+    for (const id of ids) if (!this.isCurrent(id) && isSessionId(id)) await refresh(id);
     const chatId = this.indexes.get(sessionId ?? "")?.state.charter?.chatId;
     if (chatId && isSessionId(chatId)) await refresh(chatId);
     const sources = ids
-      .flatMap((id) => this.sourceOf(id) ?? [])
+      .map((id) => this.sourceOf(id))
+      .filter((source) => source !== undefined)
       .filter(({ index }) => !folders || worksIn(index.state, folders))
-      .sort((first, second) => second.index.state.updatedAt - first.index.state.updatedAt);
+      .sort((first, second) => second.updatedAt - first.updatedAt);
     return { sources, warning };
   }
 
@@ -81,10 +83,15 @@ export class Catalog {
   private sourceOf(id: string): Source | undefined {
     const index = this.indexes.get(id);
     if (!index || index.state.logVersion > LOG_VERSION) return undefined;
-    const { title, charter } = index.state;
-    if (!charter) return { index, title };
+    const { title, updatedAt, charter } = index.state;
+    if (!charter) return { index, title, updatedAt };
     const chat = this.indexes.get(charter.chatId)?.state;
     if (!chat || !membersOf(chat).some((member) => member.id === id)) return undefined;
-    return { index, title: `${chat.title} › ${charter.agentType}`, chatId: charter.chatId };
+    return {
+      index,
+      title: `${chat.title} › ${charter.agentType}`,
+      updatedAt,
+      chatId: charter.chatId,
+    };
   }
 }

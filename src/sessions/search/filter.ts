@@ -53,17 +53,21 @@ function longRuns(text: Uint8Array): number[] {
   return runs;
 }
 
-function bitOf(run: number, probe: number, filter: Uint8Array): number {
-  const share = (scramble(run ^ Math.imul(probe, 0x61c88647)) >>> 0) / 2 ** 32;
-  return (share * filter.length * 8) | 0;
+/** How far along a filter of any length one of a run's bits lies, from 0 to 1. */
+function probeOf(run: number, index: number): number {
+  return (scramble(run ^ Math.imul(index, 0x61c88647)) >>> 0) / 2 ** 32;
+}
+
+function bitOf(probe: number, filter: Uint8Array): number {
+  return (probe * filter.length * 8) | 0;
 }
 
 export function filterOf(text: Uint8Array): Uint8Array {
   const runs = shortRuns(text).concat(longRuns(text));
   const filter = new Uint8Array(Math.ceil((runs.length * BITS_PER_RUN) / 8));
   for (const run of runs) {
-    for (let probe = 0; probe < PROBES; probe++) {
-      const bit = bitOf(run, probe, filter);
+    for (let index = 0; index < PROBES; index++) {
+      const bit = bitOf(probeOf(run, index), filter);
       filter[bit >>> 3] = (filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
     }
   }
@@ -71,19 +75,25 @@ export function filterOf(text: Uint8Array): Uint8Array {
 }
 
 /** What a text must have to hold this word, the most telling first. */
-export function runsOf(word: string): number[] {
+function probesOf(word: string): number[] {
   const bytes = Buffer.from(word);
   let window = 0;
   const short = Array.from(bytes, (byte) => (window = (window << 8) | byte));
-  return longRuns(bytes).concat(short.reverse());
+  const runs = longRuns(bytes).concat(short.reverse());
+  return runs.flatMap((run) => Array.from({ length: PROBES }, (_, index) => probeOf(run, index)));
 }
 
-export function mayHold(filter: Uint8Array, runs: readonly number[]): boolean {
-  for (const run of runs) {
-    for (let probe = 0; probe < PROBES; probe++) {
-      const bit = bitOf(run, probe, filter);
-      if (((filter[bit >>> 3] ?? 0) & (1 << (bit & 7))) === 0) return false;
-    }
+/** The words take turns, since any may be the one that rules a text out. */
+export function probesOfAll(words: readonly string[]): number[] {
+  const ranked = words.flatMap((word) => probesOf(word).map((probe, rank) => ({ probe, rank })));
+  ranked.sort((first, second) => first.rank - second.rank);
+  return [...new Set(ranked.map(({ probe }) => probe))];
+}
+
+export function mayHold(filter: Uint8Array, probes: readonly number[]): boolean {
+  for (const probe of probes) {
+    const bit = bitOf(probe, filter);
+    if (((filter[bit >>> 3] ?? 0) & (1 << (bit & 7))) === 0) return false;
   }
   return true;
 }

@@ -44,6 +44,16 @@ function characterAt(text: string, offset: number): Span {
   return { start: stretch.start + start, end: stretch.start + end };
 }
 
+/** For each offset of a short text's folded form, the character that it comes from. */
+export function originsIn(text: string): Span[] {
+  const origins: Span[] = [];
+  for (const { 0: character, index: start } of text.matchAll(CHARACTERS)) {
+    const origin = { start, end: start + character.length };
+    for (let left = fold(character).length; left > 0; left--) origins.push(origin);
+  }
+  return origins;
+}
+
 /** Folding changes lengths, so a span of the folded text is somewhere else in the original. */
 export function unfoldSpan(text: string, { start, end }: Span): Span {
   if (!NOT_ASCII.test(text)) return { start, end };

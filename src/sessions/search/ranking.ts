@@ -2,9 +2,9 @@
 import { escapeRegExp } from "../../platform/glob.ts";
 import { isMissing } from "../../platform/paths.ts";
 import type { Hit, MessageKind, SearchResult } from "../../protocol/search.ts";
-import { asBytes, matchesIn, type Place } from "./blocks.ts";
+import { asBytes, matchesIn, type Block, type Place } from "./blocks.ts";
 import type { Source } from "./catalog.ts";
-import { mayHold, runsOf } from "./filter.ts";
+import { mayHold, probesOfAll } from "./filter.ts";
 import { wordsOfQuery } from "./folding.ts";
 import { hide, type Hiding } from "./messages.ts";
 import { Snippets } from "./snippet.ts";
@@ -43,8 +43,10 @@ const KIND_SCORES: Record<MessageKind, number> = {
 
 /** Alphabets take one or two bytes a letter. Chinese, which has no spaces to go by, takes three. */
 function wholeWord(word: string): RegExp {
-  const before = String.raw`(?<![a-z\d]|[\xc3-\xdf][\x80-\xbf])`;
-  return new RegExp(String.raw`${before}${escapeRegExp(word)}(?![a-z\d\xc3-\xdf])`);
+  const letter = String.raw`(?:[a-z\d]|[\xc3-\xdf][\x80-\xbf])`;
+  const text = escapeRegExp(word);
+  // The word goes first, so that the engine looks behind only where it has found it.
+  return new RegExp(String.raw`${text}(?![a-z\d\xc3-\xdf])(?<!${letter}${text})`);
 }
 
 function scorer(words: readonly string[]): (place: Place, line: string) => number {
@@ -70,8 +72,8 @@ function asNothing(error: unknown): Candidate[] {
 /** One walk through the sessions, for messages that hold all of some terms. */
 class Sweep {
   isComplete = true;
-  private readonly runs: number[];
-  private readonly terms: string[];
+  private readonly mayMatch: (block: Block) => boolean;
+  private readonly terms: Buffer[];
 
   constructor(
     terms: readonly string[],
@@ -79,8 +81,9 @@ class Sweep {
     private bytesLeft = Infinity,
   ) {
     const byLength = [...new Set(terms)].sort((first, second) => second.length - first.length);
-    this.runs = [...new Set(byLength.flatMap(runsOf))];
-    this.terms = byLength.map(asBytes);
+    const probes = probesOfAll(byLength);
+    this.mayMatch = ({ filter }) => mayHold(filter, probes);
+    this.terms = byLength.map((term) => Buffer.from(term));
   }
 
   async through(sources: readonly Source[], secrets: string[]): Promise<Candidate[]> {
@@ -89,7 +92,7 @@ class Sweep {
     for (const source of sources) {
       this.isComplete &&= count < ENOUGH;
       if (count >= ENOUGH || this.bytesLeft <= 0) break;
-      if (!source.index.blocks.some(({ filter }) => mayHold(filter, this.runs))) continue;
+      if (!source.index.blocks.some(this.mayMatch)) continue;
       const own = await source.index.mending(secrets, () => this.within(source)).catch(asNothing);
       found.push(...own);
       count += Math.min(own.length, FIRST_OF_EACH);
@@ -99,7 +102,7 @@ class Sweep {
 
   private within(source: Source): Candidate[] {
     const { index } = source;
-    const blocks = index.blocks.filter(({ filter }) => mayHold(filter, this.runs)).reverse();
+    const blocks = index.blocks.filter(this.mayMatch).reverse();
     if (blocks.length === 0) return [];
     const isShown = index.shownTest();
     const found: Candidate[] = [];

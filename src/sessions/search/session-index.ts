@@ -1,5 +1,5 @@
 // One session's index, which follows its log. Only the filters stay in memory.
-import { closeSync, fstatSync, openSync, rmSync, type Stats } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { readAt, readRange } from "../../platform/file-range.ts";
 import { linesForwards } from "../../platform/line-reader.ts";
@@ -18,6 +18,24 @@ const SEAM_BYTES = 256;
 /** Saving copies the whole file, so a log may get this far ahead of it first. */
 const MAX_UNSAVED_BYTES = 256 * 1024;
 const REPLACING = new Set(["prompt_edit", "prompt_withdrawn", "steer"]);
+
+/** A search reads thousands of blocks, and fresh memory for each costs as much as the reading. */
+const scratch = Buffer.allocUnsafe(256 * 1024);
+
+function readBlock(descriptor: number, position: number, length: number): Buffer {
+  if (length > scratch.length) return readAt(descriptor, position, length);
+  return scratch.subarray(0, readSync(descriptor, scratch, 0, length, position));
+}
+
+function isSameFile(first: Stats, second: Stats): boolean {
+  const { ino, size, mtimeMs, ctimeMs } = first;
+  return (
+    ino === second.ino &&
+    size === second.size &&
+    mtimeMs === second.mtimeMs &&
+    ctimeMs === second.ctimeMs
+  );
+}
 
 function nothingOf(id: string): disk.Saved {
   const coverage = { stamp: "", logBytes: 0, seam: "", state: blankState(id), replacedAt: {} };
@@ -38,6 +56,8 @@ export class SessionIndex {
   private readonly file: string;
   private known: disk.Saved;
   private savedLogBytes = 0;
+  /** The log as it was when it last matched `known`. Making a fingerprint costs more than a stat. */
+  private matched: { log: Stats; known: disk.Saved } | undefined;
 
   constructor(
     readonly id: string,
@@ -57,7 +77,11 @@ export class SessionIndex {
   }
 
   isCurrent(log: Stats): boolean {
-    return this.known.coverage.stamp === fingerprint(log);
+    const { known, matched } = this;
+    if (matched?.known === known && isSameFile(matched.log, log)) return true;
+    if (known.coverage.stamp !== fingerprint(log)) return false;
+    this.matched = { log, known };
+    return true;
   }
 
   async catchUp(log: Stats, secrets: string[]): Promise<void> {
@@ -89,7 +113,7 @@ export class SessionIndex {
     return third;
   }
 
-  /** The bytes of these blocks, which must be this index's own. */
+  /** The bytes of these blocks, which must be this index's own. Each overwrites the one before. */
   *contents(blocks: readonly Block[]): Generator<Buffer> {
     let descriptor: number | undefined;
     try {
@@ -99,7 +123,7 @@ export class SessionIndex {
           continue;
         }
         descriptor ??= this.openFile();
-        const bytes = readAt(descriptor, block.content, block.length);
+        const bytes = readBlock(descriptor, block.content, block.length);
         block.isChecked ||= checksumOf(bytes) === block.checksum;
         if (!block.isChecked) throw new disk.DamagedIndex();
         yield bytes;

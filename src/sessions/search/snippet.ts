@@ -1,7 +1,7 @@
 // The part of a message that shows why it was found.
 import { escapeRegExp } from "../../platform/glob.ts";
 import type { Hit, Span } from "../../protocol/search.ts";
-import { fold, unfoldSpan } from "./folding.ts";
+import { fold, originsIn, unfoldSpan } from "./folding.ts";
 
 /** Of the room around a match, this much goes before it. */
 const LEAD_SHARE = 0.2;
@@ -58,8 +58,14 @@ export class Snippets {
 
   private marksIn(snippet: string): Span[] {
     const marks: Span[] = [];
+    const origins = originsIn(snippet);
+    const beyond = { start: snippet.length, end: snippet.length };
     for (const match of fold(snippet).matchAll(this.anyWord)) {
-      const span = unfoldSpan(snippet, spanOf(match));
+      const { start, end } = spanOf(match);
+      const span = {
+        start: (origins[start] ?? beyond).start,
+        end: (origins[end - 1] ?? beyond).end,
+      };
       const last = marks.at(-1);
       if (last && span.start <= last.end) last.end = span.end;
       else marks.push(span);
