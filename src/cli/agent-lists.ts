@@ -1,20 +1,14 @@
-// `br0agent agent list`, `hierarchy` and `kill`. They work on what any process has started.
+// `br0agent agent list` and `hierarchy`. They show what any process has started.
 import { describeTree } from "../agent/team/reports.ts";
-import { requestStop, takeStopRequest } from "../agent/team/stop-requests.ts";
 import type { App } from "../app.ts";
-import { sleep } from "../platform/async.ts";
 import { inTreeOrder, type AgentView } from "../protocol/agents.ts";
-import { AppError, toAppError } from "../protocol/errors.ts";
 import { clip, oneLine } from "../protocol/text.ts";
-import { isLive, membersOf, viewOfMember } from "../sessions/members.ts";
-import { openAgent } from "./agent-runs.ts";
+import { membersOf, viewOfMember } from "../sessions/members.ts";
 import type { Arguments } from "./arguments.ts";
-import { formatTable, localTime } from "./list.ts";
 import { openApp } from "./open-app.ts";
+import { formatTable, localTime } from "./table.ts";
 
 const MAX_TASK_WIDTH = 60;
-const KILL_WAIT_MS = 10_000;
-const KILL_POLL_MS = 50;
 
 interface Tree {
   id: string;
@@ -67,41 +61,4 @@ export async function showHierarchy(args: Arguments): Promise<number> {
       : `${id} ${oneLine(title)}\n${tree.replace(/^/gm, "  ")}\n`;
   });
   return print(args, { chats }, blocks.join(""));
-}
-
-async function askOwnerToStop(
-  app: App,
-  id: string,
-  isAtWork: () => Promise<boolean>,
-): Promise<void> {
-  const endsAt = Date.now() + KILL_WAIT_MS;
-  requestStop(app.sessions.folder, id);
-  while ((await isAtWork()) && Date.now() < endsAt) await sleep(KILL_POLL_MS);
-  takeStopRequest(app.sessions.folder, id);
-  if (await isAtWork()) {
-    throw new AppError("session_locked", `The process that runs ${id} does not answer.`);
-  }
-}
-
-export async function killAgent(args: Arguments): Promise<number> {
-  const app = await openApp(args);
-  const session = await openAgent(app, args.operand ?? "");
-  const { id } = session;
-  const isAtWork = async (): Promise<boolean> => {
-    const { agents } = (await app.sessions.open(session.state.charter?.chatId ?? id)).state;
-    return agents.some((member) => member.id === id && isLive(member));
-  };
-  const wasAtWork = await isAtWork();
-  try {
-    (await app.services.teamOf(session)).sequel.doesChatAnswer = false;
-    if (wasAtWork) await app.cancel(id);
-    await app.whenIdle();
-  } catch (error) {
-    if (toAppError(error).code !== "session_locked") throw error;
-    await askOwnerToStop(app, id, isAtWork);
-  } finally {
-    await app.close();
-  }
-  process.stdout.write(wasAtWork ? `Stopped ${id}.\n` : `${id} was not running.\n`);
-  return 0;
 }

@@ -11,7 +11,7 @@ import type { Session } from "../sessions/session.ts";
 import { UsageError, type Arguments } from "./arguments.ts";
 import { openApp } from "./open-app.ts";
 import { readPipedInput } from "./piped-input.ts";
-import { forTerminal, onStopSignal, warn } from "./terminal.ts";
+import { EXIT_CANCELLED, forTerminal, onStopSignal, warn } from "./terminal.ts";
 
 interface Started {
   id: string;
@@ -20,7 +20,7 @@ interface Started {
 }
 
 const MAX_TITLE_LENGTH = 60;
-const EXIT_CODES: Record<string, number> = { finished: 0, stopped: 130 };
+const EXIT_CODES: Record<string, number> = { finished: 0, stopped: EXIT_CANCELLED };
 
 async function readPrompt({ flags }: Arguments): Promise<string> {
   const [typed, file] = [flags.get("--prompt"), flags.get("--prompt-file")];

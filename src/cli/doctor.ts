@@ -1,6 +1,5 @@
 // `br0agent doctor`: checks the settings, each model and the optional programs. It changes nothing.
 import { accessSync, constants, existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
 import type { Config } from "../config/config.ts";
 import { Credentials } from "../config/credentials.ts";
 import { findLocations, type Locations } from "../config/locations.ts";
@@ -17,30 +16,16 @@ import {
   profilesFromEnvironment,
   readConfigOnly,
 } from "../config/settings.ts";
-import { bubblewrapFault } from "../platform/bubblewrap.ts";
-import { findChrome } from "../platform/chrome.ts";
-import { ancestry, findProgram } from "../platform/paths.ts";
-import { defaultShell } from "../platform/shell.ts";
+import { ancestry } from "../platform/paths.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { ModelClient } from "../providers/client.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
 import { checkProfile, type Finding } from "./doctor-models.ts";
+import { checkPrograms } from "./doctor-programs.ts";
 import { checkJournal, checkTraces } from "./doctor-telemetry.ts";
 import { forTerminal } from "./terminal.ts";
 
 const MARKS = { ok: "ok  ", note: "note", fault: "FAIL" };
-
-const onPath =
-  (...names: string[]) =>
-  (): string | undefined =>
-    names.map(findProgram).find(Boolean);
-
-const PROGRAMS = [
-  { title: "git", find: onPath("git"), loss: "the Changes panel cannot show uncommitted work" },
-  { title: "ripgrep", find: onPath("rg"), loss: "searches of a large project are slower" },
-  { title: "Chrome, Chromium or Edge", find: findChrome, loss: "screenshot cannot work" },
-  { title: "script or tmux", find: onPath("script", "tmux"), loss: "pty cannot work" },
-];
 
 /** A check that throws has found a fault, and the error says how to mend it. */
 function attempt<Value>(findings: Finding[], check: () => Value): Value | undefined {
@@ -84,33 +69,6 @@ function readProfiles(findings: Finding[], locations: Locations): Profile[] {
   const models = attempt(findings, () => openModels(locations).current().models);
   if (models) findings.push(["ok", modelsFile]);
   return [...extra, ...(models ?? [])];
-}
-
-function checkSandbox(): Finding {
-  const program = findProgram("bwrap");
-  const fault = program ? bubblewrapFault(program) : "it is not installed";
-  if (!fault) return ["ok", `bubblewrap: ${program}`];
-  return ["fault", `shell.sandbox is on, and no command can run without bubblewrap: ${fault}.`];
-}
-
-function checkPrograms(config: Config | undefined): Finding[] {
-  const shell = config?.shell.program ?? defaultShell();
-  const hasShell = isAbsolute(shell)
-    ? existsSync(shell)
-    : findProgram(shell.replace(/\.exe$/i, "")) !== undefined;
-  const optional = PROGRAMS.map(({ title, find, loss }): Finding => {
-    const found = find();
-    return found
-      ? ["ok", `${title}: ${found}`]
-      : ["note", `${title} is not on PATH, so ${loss}. Install it with your package manager.`];
-  });
-  return [
-    hasShell
-      ? ["ok", `shell: ${shell}`]
-      : ["fault", `The shell ${shell} was not found. Correct shell.program in config.json.`],
-    ...optional,
-    ...(config?.shell.sandbox ? [checkSandbox()] : []),
-  ];
 }
 
 function chosenFrom(profiles: Profile[], name: string | undefined): Profile[] {

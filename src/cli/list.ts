@@ -3,14 +3,10 @@ import type { SessionView } from "../protocol/api.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import type { Arguments } from "./arguments.ts";
 import { openApp } from "./open-app.ts";
+import { formatTable, localTime } from "./table.ts";
 import { warn } from "./terminal.ts";
 
 const MAX_TITLE_WIDTH = 50;
-
-export function localTime(at: number): string {
-  const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 16).replace("T", " ");
-}
 
 function sessionTable(sessions: SessionView[]): string {
   const rows = sessions.map(({ id, updatedAt, state, title, primary }, index) => {
@@ -18,16 +14,6 @@ function sessionTable(sessions: SessionView[]): string {
     return [String(index + 1), id, localTime(updatedAt), state, shortTitle, oneLine(primary)];
   });
   return formatTable(["N", "ID", "UPDATED", "STATE", "TITLE", "FOLDER"], rows);
-}
-
-export function formatTable(header: string[], rows: string[][]): string {
-  const widths = header.map((heading, column) =>
-    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), heading.length),
-  );
-  return [header, ...rows]
-    .map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "))
-    .map((line) => `${line.trimEnd()}\n`)
-    .join("");
 }
 
 export async function listSessions(args: Arguments): Promise<number> {

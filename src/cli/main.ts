@@ -24,7 +24,7 @@ const COMMANDS: Record<CommandName, () => Promise<Command>> = {
   "agent resume": async () => (await import("./agent-runs.ts")).resumeAgent,
   "agent list": async () => (await import("./agent-lists.ts")).listAgents,
   "agent hierarchy": async () => (await import("./agent-lists.ts")).showHierarchy,
-  "agent kill": async () => (await import("./agent-lists.ts")).killAgent,
+  "agent kill": async () => (await import("./agent-kill.ts")).killAgent,
   "plugin list": async () => (await import("./plugins.ts")).listPlugins,
   "plugin info": async () => (await import("./plugins.ts")).showPlugin,
   "plugin add": async () => (await import("./plugins.ts")).changePlugin("add"),

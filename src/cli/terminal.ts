@@ -1,5 +1,5 @@
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-const EXIT_CANCELLED = 130;
+export const EXIT_CANCELLED = 130;
 
 /** A model's text must not be able to move the cursor, retitle the window or fill the clipboard. */
 export function forTerminal(text: string): string {

@@ -2,15 +2,13 @@
 import type { Arguments } from "../arguments.ts";
 import { openApp } from "../open-app.ts";
 import { sessionToContinue } from "../prompt.ts";
-import { onStopSignal } from "../terminal.ts";
+import { EXIT_CANCELLED, onStopSignal } from "../terminal.ts";
 import { Chat } from "./chat.ts";
 import { greet, sayGoodbye } from "./greeting.ts";
 import { Repl } from "./repl.ts";
 import { InteractiveTerminal } from "./terminal/interactive.ts";
 import { PlainTerminal } from "./terminal/plain.ts";
 import type { Terminal } from "./terminal/terminal.ts";
-
-const EXIT_CANCELLED = 130;
 
 function openTerminal(): Terminal {
   const hasScreen = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb";

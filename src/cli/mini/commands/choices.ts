@@ -4,7 +4,7 @@ import type { ApprovalLevel } from "../../../protocol/asks.ts";
 import { SLASH_COMMANDS } from "../../../protocol/commands.ts";
 import { MODE } from "../../../protocol/names.ts";
 import { formatTokens } from "../../../protocol/text.ts";
-import { formatTable } from "../../list.ts";
+import { formatTable } from "../../table.ts";
 import { oneOf, pick, type Command, type Context } from "./command.ts";
 
 const MODES = Object.values(MODE);

@@ -1,6 +1,6 @@
 import type { CommandSpec } from "../../../protocol/commands.ts";
 import { clip, oneLine } from "../../../protocol/text.ts";
-import { formatTable } from "../../list.ts";
+import { formatTable } from "../../table.ts";
 import type { Output } from "../terminal/terminal.ts";
 
 const MAX_SUMMARY_LENGTH = 100;

@@ -3,7 +3,7 @@ import { WholeSessions } from "../../../whole-sessions.ts";
 import type { SessionView } from "../../../protocol/api.ts";
 import { SLASH_COMMANDS } from "../../../protocol/commands.ts";
 import { clip, oneLine } from "../../../protocol/text.ts";
-import { formatTable, localTime } from "../../list.ts";
+import { formatTable, localTime } from "../../table.ts";
 import { tellWhere } from "../greeting.ts";
 import { pick, refuse, type Command, type Context } from "./command.ts";
 
