@@ -39,14 +39,36 @@ const HELPERS = {
 
 const BROWSER = { target: "es2022", minify: true, outdir: "dist/web" };
 
+const PAGE_ENTRY = "web/main.ts";
+
+/**
+ * The bundler makes a file for each set of screens that share code, and a visit would fetch a dozen
+ * of them. When every screen that is fetched apart imports the whole page, that is one file.
+ */
+const SCREENS_IMPORT_PAGE = {
+  name: "screens",
+  setup(build) {
+    build.onResolve({ filter: /\.ts$/ }, ({ path: specifier, resolveDir, kind }) => {
+      if (kind !== "dynamic-import") return undefined;
+      const file = path.relative(SHARED.absWorkingDir, path.resolve(resolveDir, specifier));
+      return { path: file.replaceAll(path.sep, "/"), namespace: "screen" };
+    });
+    build.onLoad({ filter: /./, namespace: "screen" }, ({ path: file }) => ({
+      contents: `import "./${PAGE_ENTRY}"; export * from "./${file}";`,
+      resolveDir: SHARED.absWorkingDir,
+    }));
+  },
+};
+
 const PAGE = {
   ...BROWSER,
   format: "esm",
   splitting: true,
   chunkNames: "part-[hash]",
   charset: "utf8",
+  plugins: [SCREENS_IMPORT_PAGE],
   entryPoints: [
-    { in: "web/main.ts", out: "app" },
+    { in: PAGE_ENTRY, out: "app" },
     { in: "web/styles/index.css", out: "app" },
   ],
 };
@@ -56,6 +78,20 @@ const BROWSER_COMMON = {
   format: "esm",
   entryPoints: { common: "src/protocol/names.ts" },
 };
+
+/** The entry is left as one import of the page's own part, which takes its place to save a round trip. */
+async function buildPage() {
+  const { outputFiles } = await esbuild.build({ ...SHARED, ...PAGE });
+  const named = (name) => outputFiles.find((output) => path.basename(output.path) === name);
+  const entry = named("app.js");
+  const [, partName] = /^import"\.\/(part-\w+\.js)";\s*$/.exec(entry.text) ?? [];
+  if (!partName) throw new Error("The page's script was not bundled as one part.");
+  const moved = (output) => ({
+    path: output === named(partName) ? entry.path : output.path,
+    contents: output.text.replaceAll(partName, "app.js"),
+  });
+  return { outputFiles: outputFiles.filter((output) => output !== entry).map(moved) };
+}
 
 /** One wide character in a regular expression would make V8 hold the whole source at twice the size. */
 function toAscii(code) {
@@ -89,7 +125,8 @@ function removeOldParts(outputs) {
 
 Promise.all([
   buildProgram({ ...SHARED, ...NODE }),
-  ...[HELPERS, PAGE, BROWSER_COMMON].map((options) => esbuild.build({ ...SHARED, ...options })),
+  buildPage(),
+  ...[HELPERS, BROWSER_COMMON].map((options) => esbuild.build({ ...SHARED, ...options })),
 ])
   .then((results) => results.flatMap((result) => result.outputFiles))
   .then((outputs) => {

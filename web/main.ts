@@ -62,3 +62,6 @@ if (page.state.preferences.pluginTheme) {
   page.attempt(async () => followThemes(page, (await api.plugins()).themes));
 }
 page.drawWith((state) => keepingFocus(() => draw(state)));
+
+// Without an export the bundler takes this for CommonJS, and wraps every module in a function.
+export {};

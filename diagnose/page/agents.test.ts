@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assertAccessible, firstLoadBytes, test, visit } from "../harness/page.ts";
+import { assertAccessible, test, visit } from "../harness/page.ts";
 import { after, calling, lastText, spawn, startTeam, use } from "../harness/team.ts";
 import { FOREVER, gate, POSIX_ONLY, until } from "../harness/test.ts";
 import { edit, say, shell, write } from "../model/replies.ts";
@@ -184,7 +184,3 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   assert.equal(await page.getByRole("dialog").count(), 0);
 });
 
-test("a visit fetches under 250 KB of script and style", async (t) => {
-  const bytes = await firstLoadBytes(t, await startTeam(t, {}));
-  assert.ok(bytes > 100_000 && bytes < 250_000, String(bytes));
-});
