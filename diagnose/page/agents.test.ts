@@ -154,6 +154,10 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   await page.getByText("2 of 3 tools available; missing: gone").waitFor();
   await user.screenshot("agents-definitions");
   await assertAccessible(page, "the definitions");
+  const list = page.getByRole("tabpanel", { name: "Definitions" }).getByRole("list");
+  const overflowOf = (element) => element.scrollHeight - element.clientHeight;
+  assert.equal(await page.getByRole("dialog").evaluate(overflowOf), 0);
+  assert.ok((await list.evaluate(overflowOf)) > 0, "the list scrolls under its buttons");
 
   await user.button("Duplicate mine").click();
   await user.button("Create").click();
@@ -183,4 +187,3 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   await page.getByRole("heading", { name: "@a Look around" }).waitFor();
   assert.equal(await page.getByRole("dialog").count(), 0);
 });
-

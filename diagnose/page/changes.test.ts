@@ -235,3 +235,18 @@ test("a dialog acts on the session that it was opened for, and keeps a rewritten
   await until(() => sandbox.has("own"));
   assert.equal(sandbox.has("other"), false);
 });
+
+test("lines that a double click has shown can be commented on", async (t) => {
+  const { session, page, user } = await startPage(t, { files: { "a.js": LINES } });
+  await session.turn("Edit", [THREE_EDITS[1]!]);
+  await user.button("Review").click();
+  const bothClicks = gate();
+  let answered = 0;
+  await page.route(/detail=texts/, (route) => bothClicks.opened.then(() => route.continue()));
+  page.on("requestfinished", (request) => (answered += Number(/=texts/.test(request.url()))));
+  await user.button("Show 21 unchanged lines").dblclick();
+  bothClicks.open();
+  await until(() => answered === 2);
+  await user.button("Comment on line 2").click();
+  await page.getByPlaceholder("Comment on a.js:2").waitFor();
+});

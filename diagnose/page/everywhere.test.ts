@@ -178,3 +178,9 @@ test(
   },
   POSIX_ONLY,
 );
+
+test("Ctrl+K opens the palette with Caps Lock on", async (t) => {
+  const { page } = await startPage(t);
+  await page.keyboard.press("Control+K");
+  await page.getByRole("dialog", { name: "Command palette" }).waitFor();
+});

@@ -35,7 +35,7 @@ class Definitions {
   );
   readonly element = el(
     "div",
-    { class: "tools-tab definitions" },
+    { class: "list-tab definitions" },
     el(
       "div",
       { class: "actions" },

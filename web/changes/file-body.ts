@@ -43,6 +43,8 @@ function hiddenLines(
   const label = isTail ? "Show the lines below" : `Show ${plural(end - first, "unchanged line")}`;
   async function expand(): Promise<void> {
     const texts = await options.fetchText();
+    // A second click, or a new version of the file, may have come first.
+    if (!element.isConnected) return;
     const stop = Math.min(end, texts.length + 1);
     const [from, to] = isTail
       ? [first, Math.min(stop, first + CONTEXT_STEP)]

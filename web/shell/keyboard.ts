@@ -71,9 +71,11 @@ function chordFor({
   shiftKey,
 }: KeyboardEvent): Action | undefined {
   if (shiftKey || Number(ctrlKey) + Number(metaKey) + Number(altKey) !== 1) return undefined;
-  if (key === "k" && !altKey) return openPalette;
+  // Caps Lock gives a capital without Shift.
+  const typed = key.toLowerCase();
+  if (typed === "k" && !altKey) return openPalette;
   // On a Mac, Alt with a letter types a character, and must go on doing so in a text field.
-  const letter = altKey && !isTyping() ? code.replace("Key", "").toLowerCase() : key;
+  const letter = altKey && !isTyping() ? code.replace("Key", "").toLowerCase() : typed;
   if (metaKey) return undefined;
   return letter === "l" ? focusComposer : letter === "n" ? newSession : undefined;
 }
