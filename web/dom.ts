@@ -45,8 +45,8 @@ export function icon(name: string): SVGElement {
 /** Text that only grows is appended to, which leaves a selection in it alone. */
 export function setText(element: HTMLElement, text: string): void {
   const node = element.firstChild;
-  if (node instanceof Text && text.startsWith(node.data)) node.appendData(text.slice(node.length));
-  else element.textContent = text;
+  if (!(node instanceof Text) || !text.startsWith(node.data)) element.textContent = text;
+  else if (text.length > node.length) node.appendData(text.slice(node.length));
 }
 
 /** Keeps one component for each item, and updates only those whose item is a new object. */

@@ -23,6 +23,9 @@ import { TranscriptView } from "./transcript/view.ts";
 import { startClocks } from "./widgets/clock.ts";
 
 const page = new Page();
+// First, so that the server answers while the parts are built.
+page.start();
+
 const sessions = sidebar(page);
 const top = [header(page), viewTabs(page), banners(page), wayBack(page)];
 const start = startScreen(page);
@@ -42,8 +45,8 @@ const scrim = el("div", { class: "scrim" });
 scrim.addEventListener("click", () => page.change({ isDrawerOpen: false }));
 document.body.append(sessions.element, scrim, main, messages.element);
 
-// The transcript comes last, because it measures the room that the others have left it.
-const parts = [sessions, ...top, start, find, ...dock, panel, messages, transcript];
+// Those that lay the page out come last, and the transcript measures the room that is left.
+const parts = [sessions, ...top, start, find, panel, ...dock, messages, transcript];
 
 function draw(state: PageState): void {
   showTheme(state.preferences.theme, state.preferences.pluginTheme);
@@ -57,7 +60,6 @@ function draw(state: PageState): void {
 addEventListener("resize", () => page.change());
 listenForKeys(page);
 startClocks();
-page.start();
 if (page.state.preferences.pluginTheme) {
   page.attempt(async () => followThemes(page, (await api.plugins()).themes));
 }

@@ -22,6 +22,8 @@ export class Page extends Store {
       }
       if (key === "notices") this.change({ notices: storedNotices.load() });
     });
+    // The user's own editor may have been at work.
+    addEventListener("focus", () => this.change({ fileVersion: this.state.fileVersion + 1 }));
     this.followAddress(true);
     this.poller.start();
   }

@@ -229,3 +229,25 @@ test("two tabs share a session's draft, which outlives the session", async (t) =
   await second.getByText("What shall we work on?").waitFor();
   assert.equal(await box.inputValue(), "From the first");
 });
+
+const hiddenHeight = (field) => field.scrollHeight - field.clientHeight;
+
+test("the box grows with its text, also when the panel takes its width", async (t) => {
+  const { user, page } = await startPage(t);
+  const height = async () => (await user.message.boundingBox())!.height;
+  assert.equal(await height(), 48);
+  await user.message.fill("word ".repeat(70));
+  await until(async () => (await height()) > 48);
+  await user.button("Changes").click();
+  await page.getByRole("complementary").waitFor();
+  assert.equal(await user.message.evaluate(hiddenHeight), 0);
+});
+
+test("the box grows in a browser that cannot size a field by its content", async (t) => {
+  const { user, page } = await startPage(t);
+  await page.addInitScript("CSS.supports = () => false");
+  await page.reload();
+  await user.message.evaluate((field) => field.style.setProperty("field-sizing", "fixed"));
+  await user.message.fill("line\n".repeat(6));
+  await until(async () => (await user.message.evaluate(hiddenHeight)) === 0);
+});

@@ -41,9 +41,6 @@ export function changesTab(page: Page): Component<PageState> {
     file.element,
   );
   const element = el("div", { class: "changes-tab" }, tools.element, body, foot.element);
-  // The user's own editor may have been at work.
-  addEventListener("focus", () => page.change({ fileVersion: page.state.fileVersion + 1 }));
-
   function showDiff(state: PageState, panel: PanelState, canSplit: boolean): void {
     const loaded = panel.file ? undefined : loader.current(state);
     const isSplit = canSplit && state.preferences.isSplit;

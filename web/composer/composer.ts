@@ -29,6 +29,8 @@ const APPROVAL_LEVELS = [
 ];
 const ADD_MODEL = { value: "add", label: "Add a model…" };
 const PLACEHOLDER = "Describe a task. @ for files, / for commands, ! for the shell";
+/** Where the style sheet cannot size the box, measuring it costs two layouts for each key. */
+const FIELDS_GROW = CSS.supports("field-sizing", "content");
 
 /** During a run a message steers it, unless it is to wait for the end. */
 type Submit = (waits?: boolean) => void;
@@ -149,16 +151,18 @@ export function composer(page: Page): Component<PageState> {
     if (!matchMedia("(pointer: coarse)").matches) input.focus();
   });
   const fit = whenChanged((text: string, _width: number) => {
-    input.classList.toggle("command", text.startsWith("!"));
     input.style.height = "auto";
     if (text !== "") input.style.height = `${input.scrollHeight}px`;
   });
+
   function update(state: PageState): void {
-    enter(state.sessionId);
     if (input.value !== state.draft.text) input.value = state.draft.text;
-    fit(state.draft.text, innerWidth);
+    input.classList.toggle("command", state.draft.text.startsWith("!"));
     showText(problem, state.sendProblem);
     for (const part of parts) part.update(state);
+    // These two lay the page out, so they come after all that changes it.
+    if (!FIELDS_GROW) fit(state.draft.text, innerWidth);
+    enter(state.sessionId);
   }
   const box = el(
     "div",

@@ -19,6 +19,15 @@ const TAB_NAMES: Record<PanelTab, string> = {
   artifacts: "Artifacts",
 };
 
+/** Each is built when it is first shown. */
+const TAB_MAKERS: Record<PanelTab, (page: Page) => Component<PageState>> = {
+  changes: changesTab,
+  context: contextTab,
+  processes: processesTab,
+  board: boardTab,
+  artifacts: lazyArtifactsTab,
+};
+
 export function closePanel(page: Page): void {
   const hadFocus = document.activeElement?.closest("aside");
   page.change({ panel: undefined });
@@ -86,18 +95,14 @@ function panelHead(page: Page): Component<PageState> {
 export function sidePanel(page: Page): Component<PageState> {
   const edge = resizer(page);
   const head = panelHead(page);
-  const tabs = {
-    changes: changesTab(page),
-    context: contextTab(page),
-    processes: processesTab(page),
-    board: boardTab(),
-    artifacts: lazyArtifactsTab(page),
-  };
+  const built = new Map<PanelTab, Component<PageState>>();
   const frame = el("div", { class: "panel-tab" });
   const element = el("aside", {}, edge.element, head.element, frame);
   const show = whenChanged((tab: PanelTab) => {
+    const part = built.get(tab) ?? TAB_MAKERS[tab](page);
+    built.set(tab, part);
     element.ariaLabel = TAB_NAMES[tab];
-    frame.replaceChildren(tabs[tab].element);
+    frame.replaceChildren(part.element);
   });
   const takeFocus = whenChanged(
     (covers: boolean) => covers && frame.querySelector<HTMLElement>(".panel-body")?.focus(),
@@ -108,11 +113,11 @@ export function sidePanel(page: Page): Component<PageState> {
     const width = fittingWidth(state.preferences.panelWidth);
     element.hidden = !tab;
     element.style.width = PANEL_OVERLAYS.matches ? "" : `${width}px`;
-    show(tab ?? "changes");
+    if (tab) show(tab);
     takeFocus(tab !== undefined && PANEL_OVERLAYS.matches);
     edge.update(width);
     head.update(state);
-    for (const [name, part] of Object.entries(tabs)) {
+    for (const [name, part] of built) {
       part.update(name === tab ? state : { ...state, panel: undefined });
     }
   }
