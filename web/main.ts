@@ -9,13 +9,13 @@ import { Page } from "./page.ts";
 import { api } from "./server/api.ts";
 import { sidebar } from "./sessions/sidebar.ts";
 import { banners } from "./shell/banners.ts";
-import { toasts } from "./shell/bell.ts";
 import { header, viewTabs } from "./shell/header.ts";
 import { keepingFocus } from "./shell/keep-focus.ts";
 import { listenForKeys } from "./shell/keyboard.ts";
 import { sidePanel } from "./shell/panel.ts";
 import { tabStatus } from "./shell/tab-status.ts";
 import { applyTheme, followThemes } from "./shell/theme.ts";
+import { toasts } from "./shell/toasts.ts";
 import { startScreen } from "./start/screen.ts";
 import type { PageState } from "./state/page-state.ts";
 import { FindBar } from "./transcript/find-bar.ts";
@@ -65,5 +65,5 @@ if (page.state.preferences.pluginTheme) {
 }
 page.drawWith((state) => keepingFocus(() => draw(state)));
 
-// Without an export the bundler takes this for CommonJS, and wraps every module in a function.
+// oxlint-disable-next-line no-useless-empty-export -- or the bundler wraps each module as CommonJS
 export {};

@@ -4,9 +4,10 @@ import { messageOf } from "../../src/protocol/errors.ts";
 import { button, el, keyedList, showText, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
-import { openFilesDialog, tabs } from "../settings/dialog.ts";
 import { FileTab } from "../settings/file-tab.ts";
+import { openFilesDialog } from "../settings/files-dialog.ts";
 import { ask, askForText, dialogHead, openDialog } from "../widgets/dialog.ts";
+import { tabs } from "../widgets/tabs.ts";
 import { agentList } from "./agent-list.ts";
 
 type Definition = DefinitionList["definitions"][number];

@@ -3,16 +3,12 @@ import { fileTextSchema } from "../../src/protocol/api.ts";
 import { artifactDiffSchema, artifactListSchema } from "../../src/protocol/artifacts.ts";
 import type { ArtifactPlace } from "../../src/protocol/artifacts.ts";
 import { anyObject } from "../../src/protocol/schema.ts";
-import { call } from "../server/api.ts";
+import { call, withQuery } from "../server/api.ts";
 
 const base = (sessionId: string): string => `sessions/${encodeURIComponent(sessionId)}/artifacts`;
 
-function query(name: string, version?: number): string {
-  return `?name=${encodeURIComponent(name)}${version === undefined ? "" : `&version=${version}`}`;
-}
-
 function pathOf(sessionId: string, view: string, { name, version }: ArtifactPlace): string {
-  return `${base(sessionId)}/${view}${query(name, version)}`;
+  return withQuery(`${base(sessionId)}/${view}`, { name, version });
 }
 
 export const calls = {
@@ -22,7 +18,7 @@ export const calls = {
   diff: (sessionId: string, place: ArtifactPlace, from: number) =>
     call("GET", `${pathOf(sessionId, "diff", place)}&from=${from}`, artifactDiffSchema),
   delete: (sessionId: string, name: string, version?: number) =>
-    call("DELETE", base(sessionId) + query(name, version), anyObject),
+    call("DELETE", withQuery(base(sessionId), { name, version }), anyObject),
   url: (sessionId: string, view: "download" | "page", place: ArtifactPlace) =>
     `/api/${pathOf(sessionId, view, place)}`,
 };

@@ -1,12 +1,12 @@
 // Draws one version of an artifact, or how two differ.
 import { hasText, type ArtifactVersion } from "../../src/protocol/artifacts.ts";
 import { formatBytes, formatCount } from "../../src/protocol/text.ts";
-import { markdownOf } from "../asks/subject.ts";
 import { BATCH_LINES } from "../changes/file-body.ts";
 import { fileRows, lineCounts, unifiedRows } from "../changes/lines.ts";
 import { parsePatch, plainLines, splitText, type Line } from "../changes/patch.ts";
 import { button, el } from "../dom.ts";
 import type { Page } from "../page.ts";
+import { markdownOf } from "../widgets/markdown.ts";
 import { calls } from "./calls.ts";
 
 /** Markdown is drawn all at once, so a longer text would hold the page up. */

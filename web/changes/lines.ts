@@ -3,7 +3,7 @@ import { clip, formatCount } from "../../src/protocol/text.ts";
 import { el } from "../dom.ts";
 import { languageOfPath, lineHighlighter, type Token } from "../highlight/highlighter.ts";
 import { tokenNodes } from "../highlight/render.ts";
-import { changedRange, type Line } from "./patch.ts";
+import { changedRange, type Line, type PatchHunk } from "./patch.ts";
 
 const MAX_LINE_LENGTH = 2000;
 const KINDS = { " ": "same", "+": "added", "-": "removed" };
@@ -96,6 +96,14 @@ export function unifiedRows(lines: readonly Line[], options: LineOptions): HTMLE
   return lines.map((line) =>
     lineElement(line, [line.oldNumber, line.newNumber], drawCode(line), options),
   );
+}
+
+/** A diff that is only read: it takes no comments, and hides no lines. */
+export function plainDiff(hunks: readonly Pick<PatchHunk, "lines">[], path: string): HTMLElement {
+  const parts = hunks.map(({ lines }) =>
+    el("div", { class: "lines" }, ...unifiedRows(lines, { path })),
+  );
+  return el("div", { class: "diff" }, ...parts);
 }
 
 export function fileRows(lines: readonly Line[], options: LineOptions): HTMLElement[] {

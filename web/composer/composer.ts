@@ -2,7 +2,6 @@ import { approvalLevelSchema } from "../../src/protocol/asks.ts";
 import { MODE } from "../../src/protocol/names.ts";
 import { modeSchema } from "../../src/protocol/records.ts";
 import { parse, tryParse } from "../../src/protocol/schema.ts";
-import { isBusy } from "../context/actions.ts";
 import { button, el, iconButton, setText, showText, whenChanged, type Component } from "../dom.ts";
 import { addModel } from "../shell/screens.ts";
 import type { Page } from "../page.ts";
@@ -11,6 +10,7 @@ import {
   currentChoices,
   currentSession,
   hasOpenQuestion,
+  isBusy,
   type PageState,
 } from "../state/page-state.ts";
 import { choicesOf, picker } from "../widgets/picker.ts";
@@ -51,7 +51,6 @@ function controls(page: Page, submit: Submit): Component<PageState> {
   const hint = el("span", { class: "meta hint" });
   const stop = button("Stop", () => stopRun(page));
   const queue = button("Queue", () => submit(true), {
-    class: "queue-action",
     title: "Send when the turn ends (Alt+Enter)",
   });
   const sendButton = button("Send", () => submit(), { class: "primary" });

@@ -5,16 +5,11 @@ import { focusComposer, PANEL_OVERLAYS } from "../composer/focus.ts";
 import { button, el } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
-import { isAtWork, type PageState } from "../state/page-state.ts";
 import { ask, dialogHead, openDialog } from "../widgets/dialog.ts";
 import { picker } from "../widgets/picker.ts";
 
 /** A browser lays out a longer text slowly. Copy takes all of it. */
 const MAX_SHOWN_LENGTH = 200_000;
-
-export function isBusy({ transcript, team }: PageState): boolean {
-  return Boolean(transcript.run ?? (transcript.isCompacting || team?.agents.some(isAtWork)));
-}
 
 export function compress(page: Page): void {
   page.withSession(async (id) => {
@@ -35,11 +30,8 @@ export function editContext(page: Page, edit: EditRequest): void {
 }
 
 export function revealItem(page: Page, seq: number): void {
-  page.attempt(async () => {
-    await page.feed?.loadBackTo(seq);
-    if (PANEL_OVERLAYS.matches) focusComposer(page);
-    page.change({ reveal: { seq, text: "" } });
-  });
+  if (PANEL_OVERLAYS.matches) focusComposer(page);
+  page.showMessage(seq, "");
 }
 
 function showTexts(page: Page, heading: string, sections: [caption: string, text: string][]): void {

@@ -1,6 +1,6 @@
 import type { Proposal } from "../../src/protocol/memory.ts";
 import { spelledOut } from "../../src/protocol/text.ts";
-import { unifiedRows } from "../changes/lines.ts";
+import { plainDiff } from "../changes/lines.ts";
 import { parsePatch } from "../changes/patch.ts";
 import { button, el, setText, singleClick } from "../dom.ts";
 import type { MemoryDesk } from "./desk.ts";
@@ -10,13 +10,6 @@ const WHILE_ON =
   "After a turn, a model proposes what to keep. Nothing is used until you accept it.";
 const WHILE_OFF =
   'The learning review is off. With "learning": {"enabled": true} in config.json, a model proposes facts and skills after each turn.';
-
-function skillDiff({ path, patch }: NonNullable<Proposal["skill"]>): HTMLElement {
-  const hunks = parsePatch(spelledOut(patch)).map(({ lines }) =>
-    el("div", { class: "lines" }, ...unifiedRows(lines, { path })),
-  );
-  return el("div", { class: "diff" }, ...hunks);
-}
 
 function proposalRow(
   { id, text, skill }: Proposal,
@@ -41,7 +34,7 @@ function proposalRow(
     action("Accept", () => desk.attempt(settle({ action: "accept" }))),
     action("Dismiss", () => desk.attempt(settle({ action: "dismiss" }))),
   );
-  const diff = skill ? [skillDiff(skill)] : [];
+  const diff = skill ? [plainDiff(parsePatch(spelledOut(skill.patch)), skill.path)] : [];
   return el("li", {}, el("div", { dir: "auto" }, ...words), actions, ...diff);
 }
 

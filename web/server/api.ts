@@ -29,8 +29,11 @@ import {
   optional,
   parse,
   string,
+  tryParse,
+  tryParseJson,
+  type Infer,
+  type Schema,
 } from "../../src/protocol/schema.ts";
-import { tryParse, tryParseJson, type Infer, type Schema } from "../../src/protocol/schema.ts";
 import * as setup from "../../src/protocol/setup.ts";
 import { trustViewSchema, type TrustView } from "../../src/protocol/trust.ts";
 

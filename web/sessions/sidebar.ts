@@ -79,7 +79,7 @@ function growing<Item>(
       limit += 4 * step;
       update(all);
     },
-    { class: "quiet show-more" },
+    { class: "quiet" },
   );
   function update(items: readonly Item[]): void {
     const shown = items.filter((item, index) => index < limit || mustShow(item));

@@ -1,15 +1,5 @@
-// Notices: for a moment as toasts, and for later behind the bell.
-import {
-  button,
-  el,
-  fixed,
-  icon,
-  iconButton,
-  keyedList,
-  showText,
-  whenChanged,
-  type Component,
-} from "../dom.ts";
+// The notices that are kept behind the bell.
+import { button, el, icon, iconButton, showText, whenChanged, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { storedClearing, storedNotices, type Notice } from "../state/notices.ts";
 import type { PageState } from "../state/page-state.ts";
@@ -84,29 +74,4 @@ export function bell(page: Page): Component<PageState> {
     element.ariaLabel = unread > 0 ? `Notices, ${unread} new` : "Notices";
   });
   return { element, update: ({ notices }) => draw(notices) };
-}
-
-export function toasts(page: Page): Component<PageState> {
-  const element = el("div", { class: "toasts", popover: "manual", "aria-live": "polite" });
-  const list = keyedList<Notice>(
-    element,
-    ({ key }) => key,
-    (notice) =>
-      fixed(
-        el(
-          "div",
-          { class: "toast" },
-          icon(notice.isError ? "failed" : "ok"),
-          el("p", {}, notice.text),
-          iconButton("close", "Dismiss", () => page.dismiss(notice)),
-        ),
-      ),
-  );
-  const draw = whenChanged((shown: readonly Notice[]) => {
-    // Shown afresh, so that it lies above a dialog that has opened since.
-    if (document.querySelector("dialog[open]")) element.togglePopover(false);
-    element.togglePopover(true);
-    list.update(shown);
-  });
-  return { element, update: (state) => draw(state.toasts) };
 }

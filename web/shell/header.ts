@@ -1,13 +1,12 @@
 import { tryParse } from "../../src/protocol/schema.ts";
 import { formatCost } from "../../src/protocol/text.ts";
-import { isBusy } from "../context/actions.ts";
 import { button, el, iconButton, quietButton, setText, showText, type Component } from "../dom.ts";
 import type { Page } from "../page.ts";
 import { api } from "../server/api.ts";
 import { singleFlight } from "../server/single-flight.ts";
 import { sessionMenu } from "../sessions/actions.ts";
 import { workspaceOf } from "../sessions/groups.ts";
-import { currentSession, panelTab, type PageState } from "../state/page-state.ts";
+import { currentSession, isBusy, panelTab, type PageState } from "../state/page-state.ts";
 import { detailSchema } from "../state/preferences.ts";
 import { menuButton, type MenuEntry } from "../widgets/menu.ts";
 import { lastName } from "../widgets/paths.ts";

@@ -1,8 +1,8 @@
 // Keys that work across the page. shell/help.ts lists them for the user.
 import { focusComposer, focusTranscript } from "../composer/focus.ts";
-import { isBusy } from "../context/actions.ts";
 import type { Page } from "../page.ts";
 import { groupSessions } from "../sessions/groups.ts";
+import { isBusy } from "../state/page-state.ts";
 import { closeFind } from "../transcript/find-bar.ts";
 import { tryCommand } from "./commands.ts";
 import { openPalette } from "./palette.ts";

@@ -116,6 +116,10 @@ export function isAtWork({ state }: AgentView): boolean {
   return state === "running" || state === "waiting";
 }
 
+export function isBusy({ transcript, team }: PageState): boolean {
+  return Boolean(transcript.run ?? (transcript.isCompacting || team?.agents.some(isAtWork)));
+}
+
 /** Undefined while the panel is closed. */
 export function panelTab({ panel }: PageState): PanelTab | undefined {
   return panel && (panel.tab ?? "changes");

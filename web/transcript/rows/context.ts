@@ -4,9 +4,9 @@ import type { LogRecord } from "../../../src/protocol/records.ts";
 import { formatTokens, plural } from "../../../src/protocol/text.ts";
 import { editContext } from "../../context/actions.ts";
 import { button, el, icon, quietButton, singleClick, type Component } from "../../dom.ts";
-import { markdownView } from "../../markdown/view.ts";
 import { openPanel } from "../../shell/panel.ts";
 import { openMemory } from "../../shell/screens.ts";
+import { markdownOf } from "../../widgets/markdown.ts";
 import type { Row } from "../model.ts";
 import { step, type RowContext } from "./row.ts";
 
@@ -59,17 +59,12 @@ function summaryView(
   { summary, recap }: LogRecord<"transcript_divider">,
   { page }: RowContext,
 ): HTMLElement {
-  const view = markdownView({
-    onOpenFile: (path, line) => page.showFile(path, line),
-    onCopy: (text) => page.copy(text),
-  });
   const element = el(
     "div",
     { class: "summary" },
-    view.element,
+    markdownOf(page, summary ?? ""),
     ...(recap ? [el("p", { class: "reasoning" }, recap)] : []),
   );
-  view.update(summary ?? "");
   element.hidden = !summary && !recap;
   return element;
 }

@@ -3,7 +3,6 @@ import type { StopReason } from "../../../src/protocol/records.ts";
 import { formatCost, formatCount, formatDuration, plural } from "../../../src/protocol/text.ts";
 import { undoTurn } from "../../changes/going-back.ts";
 import { lineCounts, totalCounts } from "../../changes/lines.ts";
-import { isBusy } from "../../context/actions.ts";
 import {
   button,
   el,
@@ -15,7 +14,7 @@ import {
 } from "../../dom.ts";
 import { api } from "../../server/api.ts";
 import { resumeRun } from "../../sessions/run-actions.ts";
-import { currentSession, modelLabel, type PageState } from "../../state/page-state.ts";
+import { currentSession, isBusy, modelLabel, type PageState } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { isInLastTurn, type RowContext } from "./row.ts";
 

@@ -1,6 +1,6 @@
 // One small component for each kind of row.
 import { el, whenChanged, type Component } from "../../dom.ts";
-import { markdownView } from "../../markdown/view.ts";
+import { growingMarkdown } from "../../widgets/markdown.ts";
 import type { Item } from "../items.ts";
 import type { Row } from "../model.ts";
 import { dividerRow, editRow, noteRow } from "./context.ts";
@@ -16,10 +16,7 @@ import type { RowContext } from "./row.ts";
 import { toolRow } from "./tool.ts";
 
 function answerRow({ page }: RowContext): Component<Row<"token">> {
-  const view = markdownView({
-    onOpenFile: (path, line) => page.showFile(path, line),
-    onCopy: (text) => page.copy(text),
-  });
+  const view = growingMarkdown(page);
   const show = whenChanged((text: string) => view.update(text));
   return {
     element: el("div", { class: "answer" }, view.element),

@@ -1,7 +1,7 @@
 import type { EditDetails } from "../../../src/protocol/changes.ts";
-import { unifiedRows } from "../../changes/lines.ts";
+import { plainDiff } from "../../changes/lines.ts";
 import { parsePatch } from "../../changes/patch.ts";
-import { button, el } from "../../dom.ts";
+import { button } from "../../dom.ts";
 import type { Page } from "../../page.ts";
 import type { Row } from "../model.ts";
 import type { RowContext } from "./row.ts";
@@ -23,12 +23,10 @@ export function inlineDiff(
 ): HTMLElement {
   const hunks = parsePatch(patch);
   const fits = !isCut && hunks.flatMap(({ lines }) => lines).length <= INLINE_LINES;
-  const shown = fits ? hunks : hunks.slice(0, 1);
-  const parts = shown.map(({ lines }) =>
-    el("div", { class: "lines" }, ...unifiedRows(lines.slice(0, INLINE_LINES), { path })),
-  );
-  const open = button("Open in Changes", () => openInChanges(page, path, row), {
-    class: "link more",
-  });
-  return el("div", { class: "diff" }, ...parts, ...(fits ? [] : [open]));
+  if (fits) return plainDiff(hunks, path);
+  const start = hunks.slice(0, 1).map(({ lines }) => ({ lines: lines.slice(0, INLINE_LINES) }));
+  const element = plainDiff(start, path);
+  const open = (): void => openInChanges(page, path, row);
+  element.append(button("Open in Changes", open, { class: "link more" }));
+  return element;
 }

@@ -1,9 +1,8 @@
 import { editPrompt } from "../../changes/going-back.ts";
 import { attachmentLabel } from "../../composer/chips.ts";
-import { isBusy } from "../../context/actions.ts";
 import { button, el, icon, iconButton, setText, showText, type Component } from "../../dom.ts";
 import { forkAt } from "../../sessions/actions.ts";
-import { currentSession } from "../../state/page-state.ts";
+import { currentSession, isBusy } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { isRevealed, type RowContext } from "./row.ts";
 

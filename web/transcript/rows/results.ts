@@ -2,8 +2,8 @@
 import { describeTally } from "../../../src/protocol/agents.ts";
 import { withConflictsAsked } from "../../changes/going-back.ts";
 import { el, quietButton, singleClick, type Component } from "../../dom.ts";
-import { isBusy } from "../../context/actions.ts";
 import { api } from "../../server/api.ts";
+import { isBusy } from "../../state/page-state.ts";
 import type { Row } from "../model.ts";
 import { step, type RowContext } from "./row.ts";
 
