@@ -1,5 +1,5 @@
 // The page's budgets, measured in a real Chromium.
-import type { Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { sleep } from "../../src/platform/async.ts";
 import { openPage } from "../harness/browser.ts";
 import { longSession } from "../harness/long-session.ts";
@@ -10,8 +10,10 @@ import { shell } from "../model/replies.ts";
 import { inScope, repeat, report, timeMs } from "./measure.ts";
 
 const RUNS = 7;
-/** A browser goes on starting after it has opened, and would be measured with the page. */
-const BROWSER_START_MS = 1500;
+/** A browser is at rest when it has used no more than IDLE_CPU_MS in IDLE_SPAN_MS. */
+const IDLE_SPAN_MS = 800;
+const IDLE_CPU_MS = 20;
+const MAX_IDLE_SPANS = 30;
 const STREAM_MS = 17_000;
 
 /** Notes long tasks, and when each text of `awaited` was first on the page, at the frame that showed it. */
@@ -22,6 +24,7 @@ const PROBE = `
     const look = () => (test() ? resolve({ sinceLoad: performance.now(), at: Date.now() }) : requestAnimationFrame(look));
     look();
   });
+  window.parsed = whenShown(() => document.readyState !== "loading");
   window.usable = whenShown(() => document.activeElement?.id === "message");
   window.opened = whenShown(() => document.querySelector(".slot:last-child .ending"));`;
 
@@ -42,10 +45,25 @@ const sum = items.reduce((all, item) => all + item.price * ${number}, 0); // mar
 
 `;
 
+/** A browser goes on starting for seconds after it has opened, and would be measured with the page. */
+async function whenAtRest(browser: Browser) {
+  const tools = await browser.newBrowserCDPSession();
+  async function cpuMs() {
+    const { processInfo } = await tools.send("SystemInfo.getProcessInfo");
+    return processInfo.reduce((sum, { cpuTime }) => sum + 1000 * cpuTime, 0);
+  }
+  for (let span = 0; span < MAX_IDLE_SPANS; span++) {
+    const before = await cpuMs();
+    await sleep(IDLE_SPAN_MS);
+    if (Math.abs((await cpuMs()) - before) <= IDLE_CPU_MS) return;
+  }
+  throw new Error("The browser never came to rest.");
+}
+
 async function openProbed(scope: Scope, url: string) {
   const user = await openPage(scope, "about:blank", { viewport: { width: 1440, height: 900 } });
   await user.page.addInitScript(PROBE);
-  await sleep(BROWSER_START_MS);
+  await whenAtRest(user.page.context().browser()!);
   await user.page.goto(url);
   return user;
 }
@@ -75,6 +93,10 @@ async function loading(scope: Scope) {
   const { app } = started;
   const bytes = await firstLoadBytes(scope, started);
   report("JS and CSS", [bytes / 1000], "KB");
+  report(
+    "the browser's floor: cold load of 1 KB of text",
+    await repeat(RUNS, async () => (await coldLoad(`${app.server.url}/common.js`, "parsed")).time),
+  );
   report(
     "cold load to a usable composer",
     await repeat(RUNS, async () => (await coldLoad(app.server.url, "usable")).time),
