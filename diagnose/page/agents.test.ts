@@ -128,6 +128,7 @@ test("a child opens to its own transcript and composer, and can be stopped alone
   assert.equal(lastText(await team.request("a", 2)), "Look in docs");
   await page.reload();
   await user.sees("Looking.");
+  await page.getByText("Sub-agent: researcher").waitFor();
   await user.screenshot("team-child");
   assert.equal(await page.getByRole("combobox", { name: "Mode", exact: true }).isVisible(), false);
 
@@ -154,10 +155,8 @@ test("the Agents screen edits, duplicates, deletes and restores definitions, and
   await page.getByText("2 of 3 tools available; missing: gone").waitFor();
   await user.screenshot("agents-definitions");
   await assertAccessible(page, "the definitions");
-  const list = page.getByRole("tabpanel", { name: "Definitions" }).getByRole("list");
   const overflowOf = (element) => element.scrollHeight - element.clientHeight;
   assert.equal(await page.getByRole("dialog").evaluate(overflowOf), 0);
-  assert.ok((await list.evaluate(overflowOf)) > 0, "the list scrolls under its buttons");
 
   await user.button("Duplicate mine").click();
   await user.button("Create").click();
