@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { readFrames } from "../../src/integrations/lsp/framing.ts";
+import { checkSyntax } from "../../src/integrations/lsp/syntax.ts";
 import { Shelf } from "../../src/knowledge/skills/shelf.ts";
 import { expandBraces, globToRegExp } from "../../src/platform/glob.ts";
 import { IgnoreRules } from "../../src/platform/ignore-rules.ts";
@@ -87,6 +88,11 @@ test("a call's arguments may hold 100,000 values, where a raw line break is one"
   assert.match(problemOf(JSON.stringify(zeros(100_002))), /must be a JSON object/);
   assert.equal(problemOf(JSON.stringify({ a: ",\n".repeat(200_000) })), "none");
   assert.match(problemOf('{"a":"b\\\nc"}'), /not valid JSON/, "a backslash gained an n");
+});
+
+test("a fault is looked for in edited JSON of up to 1 MB", async () => {
+  const faultsIn = (length) => checkSyntax({ file: "a.json", after: "{".padEnd(length) }, {});
+  assert.deepEqual([(await faultsIn(1_000_000)).length, await faultsIn(1_000_001)], [1, []]);
 });
 
 test("a body may be 8 MB and 1,000 deep, a name 10,000 characters, and a settings file 1 MB", async (t) => {

@@ -34,6 +34,8 @@ interface Parser {
 }
 
 const MAX_OUTPUT_LENGTH = 1_000_000;
+/** The search for a fault holds the event loop, and is much slower than JSON.parse. */
+const MAX_JSON_LENGTH = 1_000_000;
 const USUALLY_COMMENTED =
   /\.jsonc$|[\\/](\.(vscode|devcontainer|br0agent|zed)[\\/].*|([jt]sconfig|\.?devcontainer|deno|turbo|\.\w+rc)[^\\/]*)$/i;
 const STRING_OR_EXTRA = /"(?:\\.|[^"\\])*"|(\/[/*]|,\s*[\]}])/g;
@@ -95,6 +97,7 @@ async function runParser(
 
 function checkJson(text: string, { file, before = "{}" }: TextChange): Fault | undefined {
   if (text.trim() === "" || tryParseJson(text) !== undefined) return undefined;
+  if (text.length > MAX_JSON_LENGTH) throw new Error("It is too long to look through.");
   try {
     parseJsonc(text);
   } catch (error) {
