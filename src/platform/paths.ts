@@ -67,11 +67,14 @@ export function isInside(folder: string, file: string, platform = process.platfo
 
 /** Where a write to `file` would land: every link is followed, even one whose target is missing. */
 export function resolveLinks(file: string, linksLeft = 40): string {
-  const existing = unlessMissing(() => realpathSync.native(file));
-  if (existing !== undefined) return existing;
+  return unlessMissing(() => realpathSync.native(file)) ?? resolveMissing(file, linksLeft);
+}
+
+function resolveMissing(file: string, linksLeft: number): string {
   const parent = dirname(file);
   if (parent === file) return file;
-  const realParent = resolveLinks(parent, linksLeft);
+  // A failed `realpath` is slow, and a path may have thousands of missing steps.
+  const realParent = (lstatIfPresent(parent) ? resolveLinks : resolveMissing)(parent, linksLeft);
   const candidate = childOf(realParent, basename(file));
   if (!lstatIfPresent(candidate)?.isSymbolicLink()) return candidate;
   if (linksLeft === 0) throw Object.assign(new Error("link loop"), { code: "ELOOP", path: file });
