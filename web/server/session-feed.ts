@@ -94,7 +94,8 @@ export class SessionFeed {
       subscribe({ sessionId, fromSeq: lastSeq + 1, signal, onEvent, isWorthTrying });
       void this.loadTeam();
       if (!currentSession(store.state)) await this.poller.refresh();
-      void this.loadHistory();
+      // The server reads the whole log for this, which would compete with the first drawing.
+      requestAnimationFrame(() => setTimeout(() => signal.aborted || void this.loadHistory()));
     } catch (error) {
       if (signal.aborted) return;
       const mayPass = error instanceof ApiError && ["offline", "unauthorized"].includes(error.code);
