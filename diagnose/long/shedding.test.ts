@@ -103,7 +103,14 @@ test("whatever is shed, and whenever, the model is shown the same", (t) => {
       if (name === "compact") lean.shed();
       shedGroups += before - lean.groups.length;
       assert.deepEqual(lean.view.shown, whole.view.shown);
-      const paths = (of: Conversation) => new Set(of.deedsUpTo(of.groups).map(({ path }) => path));
+      const paths = (of: Conversation) => [
+        ...new Set(
+          of
+            .deedsUpTo(of.groups)
+            .reverse()
+            .map(({ path }) => path),
+        ),
+      ];
       assert.deepEqual(paths(lean), paths(whole));
     }
   }

@@ -40,7 +40,7 @@ export class Conversation {
   isWhole = true;
   /** A record has reached back for what was shed. It is not fit for use until `takePast`. */
   isAstray = false;
-  /** What the groups that were shed had done, each thing once, the latest last. */
+  /** What the groups that were shed had done, each thing at its latest. */
   private readonly shedDeeds = new Map<string, Deed>();
   private freedTokens = 0;
   private currentView: View | undefined;
@@ -90,9 +90,10 @@ export class Conversation {
     return new View(this.groups, [...this.edits, { ...entry, seq: Infinity, at: 0 }]);
   }
 
-  /** Of the groups that were shed, and then of these. */
+  /** Of these groups and of those that were shed, oldest first. */
   deedsUpTo(groups: readonly Group[]): Deed[] {
-    return [...this.shedDeeds.values(), ...deedsIn(groups)];
+    const deeds = [...this.shedDeeds.values(), ...deedsIn(groups)];
+    return deeds.sort((first, second) => first.seq - second.seq);
   }
 
   shedIfDue(): void {
@@ -108,8 +109,7 @@ export class Conversation {
     if (gone.length === 0) return;
     for (const deed of deedsIn(gone)) {
       const key = `${deed.name} ${deed.path}`;
-      this.shedDeeds.delete(key);
-      this.shedDeeds.set(key, deed);
+      if (deed.seq > (this.shedDeeds.get(key)?.seq ?? 0)) this.shedDeeds.set(key, deed);
     }
     this.setPast(groups, edits);
     this.marks.clear();

@@ -6,6 +6,8 @@ import { idsOf, resultsOf, type Group } from "./groups.ts";
 
 /** A call that succeeded, and may have changed something. */
 export interface Deed {
+  /** Of its result. */
+  seq: number;
   name: string;
   path: string;
 }
@@ -20,7 +22,7 @@ export function deedsIn(groups: readonly Group[]): Deed[] {
   return groups
     .flatMap(resultsOf)
     .filter(({ ok, meant }) => ok && !isReadingTool(meant.name))
-    .map(({ meant }) => ({ name: meant.name, path: String(meant.args.path) }));
+    .map(({ id: seq, meant }) => ({ seq, name: meant.name, path: String(meant.args.path) }));
 }
 
 /**
