@@ -21,8 +21,12 @@ function kindOfCommand(argv) {
   return isOther ? "other" : "server";
 }
 
-function runCommand(argv) {
+function ensureBuiltOrExit() {
   if (IS_CHECKOUT) require("./prepare.js").ensureBuiltOrExit();
+}
+
+function runCommand(argv) {
+  ensureBuiltOrExit();
   const folder = cacheFolder();
   const cacheOf = (bundle) =>
     folder && path.join(folder, `${bundle}-${kindOfCommand(argv)}-${process.version}`);
@@ -40,3 +44,6 @@ function loadLibrary() {
 }
 
 module.exports = { ensureBuilt, loadLibrary, runCommand };
+
+// npm's prepare step, which it also runs on a package that is installed from its unpacked folder.
+if (require.main === module) ensureBuiltOrExit();

@@ -78,5 +78,3 @@ function ensureBuiltOrExit() {
 }
 
 module.exports = { ROOT, ensureTools, ensureBuilt, ensureBuiltOrExit };
-
-if (require.main === module) ensureBuiltOrExit();

@@ -20,6 +20,9 @@ const OPTIONS = { ...POSIX_ONLY, timeout: 600_000 };
 const npmHere = (...args: string[]) =>
   execFileSync("npm", args, { cwd: ROOT, encoding: "utf8", stdio: "pipe" }).trim();
 
+const pack = ({ root }: Sandbox) =>
+  join(root, npmHere("pack", "--silent", "--pack-destination", root));
+
 function npmEnvironment({ root }: Sandbox, node: string) {
   const cache = join(root, "npm-cache");
   fs.mkdirSync(cache);
@@ -41,6 +44,18 @@ async function succeed(sandbox: Sandbox, command: string[], options) {
   return stdout;
 }
 
+test(
+  "the unpacked tarball installs from its folder, though it has nothing to build with",
+  async (t) => {
+    const { sandbox } = await prepare(t);
+    const env = npmEnvironment(sandbox, dirname(process.execPath));
+    await succeed(sandbox, ["tar", "xzf", pack(sandbox)], { env });
+    await succeed(sandbox, ["npm", "install", "--global", "./package"], { env });
+    assert.match(await succeed(sandbox, ["br0agent", "--version"], { env }), /^\d+\.\d+\.\d+\n$/);
+  },
+  OPTIONS,
+);
+
 for (const node of NODES) {
   const version = execFileSync(join(node, "node"), ["--version"], { encoding: "utf8" }).trim();
 
@@ -49,11 +64,7 @@ for (const node of NODES) {
     async (t) => {
       const { sandbox, model } = await prepare(t);
       const env = npmEnvironment(sandbox, node);
-      const tarball = join(
-        sandbox.root,
-        npmHere("pack", "--silent", "--pack-destination", sandbox.root),
-      );
-      await succeed(sandbox, ["npm", "install", "--global", tarball], { env });
+      await succeed(sandbox, ["npm", "install", "--global", pack(sandbox)], { env });
       const installed = join(env.npm_config_prefix, "lib", "node_modules", "br0agent");
       const asInstalled = sandbox.tree({ root: installed });
       t.note(`${bytesUnder(installed)} bytes`);
