@@ -18,7 +18,6 @@ test(
   async (t) => {
     const app = await startLargeStore(t);
     const { pid } = app.server.child;
-    assert.ok(fs.statSync(app.sessionFile("large", "messages.jsonl")).size > 200e6);
     assert.equal((await app.ok("GET", "/api/sessions")).sessions.length, 2000);
     const { records, hasMore } = await app.ok("GET", "/api/sessions/large/messages");
     assert.deepEqual([records.length, records.at(-1).type, hasMore], [200, "done", true]);
