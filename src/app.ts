@@ -140,8 +140,8 @@ export class App {
     this.profileOf(session);
     await this.recoverSnapshots();
     const runner = this.runners.of(session);
-    const projections = await runner.projections();
-    const { seq: promptSeq, ...prompt } = await lastResults(session, projections.timeline);
+    const past = await runner.projections();
+    const { seq: promptSeq, ...prompt } = await lastResults(session, past.timeline, choice.scope);
     let rewind: Outcome | undefined;
     const seq = await runner.prompt(prompt, async (timeline) => {
       rewind = await (await this.goingBack(session, timeline)).rewind(promptSeq, choice);
@@ -163,9 +163,11 @@ export class App {
     await this.recoverSnapshots();
     const { conversation } = await this.runners.of(session).projections();
     this.services.telemetry.recall(session, conversation.openCalls);
-    if (!charter) return this.runners.of(session).answer(answer);
+    if (!isInTeam(session.state)) return this.runners.of(session).answer(answer);
     if (!asker) openAsk({ session }, answer.askId);
-    await (await this.services.teamOf(session)).answer(session.id, answer);
+    const team = await this.services.teamOf(session);
+    team.sequel.recallOwedAnswer(session.id);
+    await (charter ? team.answer(session.id, answer) : this.runners.of(session).answer(answer));
   }
 
   /** Resolves with whether there was a run to stop. */

@@ -2,6 +2,7 @@
 // KILLS is how many must land inside an activity. One that comes too late is checked, and made again.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { NEVER_STARTED } from "../../src/sessions/members.ts";
 import { LINUX_ONLY, SEED, test } from "../harness/test.ts";
 import { assertNoLitter } from "./checks.ts";
 import { prepareCompaction } from "./kills/compactions.ts";
@@ -101,7 +102,8 @@ async function killInside(victim: Victim, index: number, length: Length, tally) 
 
 async function assertEverySessionGoesOn(victim: Victim) {
   const { sessions } = await victim.app.ok("GET", "/api/sessions");
-  for (const { id } of [...(await victim.agents()), ...sessions]) {
+  const agents = (await victim.agents()).filter(({ problem }) => problem !== NEVER_STARTED);
+  for (const { id } of [...agents, ...sessions]) {
     await victim.assertGoesOn(id);
     await victim.becomes("idle");
   }

@@ -11,6 +11,13 @@ const MAX_CIRCLE = 3;
 const WARN_AT_SIGHTING = 3;
 const STOP_AT_REPEAT = 8;
 const POLLING_WEIGHT = 1 / 8;
+const LOOKING_TOOLS: readonly string[] = [
+  TOOL.runCommand,
+  TOOL.backgroundStatus,
+  TOOL.agentStatus,
+  TOOL.agentWait,
+  TOOL.board,
+];
 
 /** A test run that differs only in how long it took has the same result. */
 const TIMING = /\b\d[\d.]{0,12} ?m?s\b|\bduration_ms:? [\d.]+/g;
@@ -28,15 +35,15 @@ function signatureOf({ results }: Reply): string {
     .join("\0");
 }
 
-/** Looking again is how a model waits for a job that it has left running, best of all with a pause. */
-function weightOf({ results }: Reply, jobs: Jobs): number {
+/** Looking again is how a model waits for a job or a sub-agent, best of all with a pause. */
+function weightOf({ results }: Reply, hasWorkUnderWay: boolean): number {
   const calls = results.map(({ meant }) => meant);
-  const onlyLooks = calls.every(
-    ({ name }) => name === TOOL.runCommand || name === TOOL.backgroundStatus || isReadingTool(name),
-  );
-  if (!onlyLooks || jobs.running.length === 0) return 1;
+  const onlyLooks = calls.every(({ name }) => LOOKING_TOOLS.includes(name) || isReadingTool(name));
+  if (!onlyLooks || !hasWorkUnderWay) return 1;
   const pauses = calls.some(
-    ({ args }) => typeof args.command === "string" && /\bsleep\b/i.test(args.command),
+    ({ name, args }) =>
+      name === TOOL.agentWait ||
+      (typeof args.command === "string" && /\bsleep\b/i.test(args.command)),
   );
   return pauses ? 0 : POLLING_WEIGHT;
 }
@@ -54,11 +61,12 @@ export class RepeatGuard {
   }
 
   /** Gives a warning for the model, once, and throws if that has not helped. */
-  check(reply: Reply): Entry<"note"> | undefined {
+  check(reply: Reply, hasLiveChildren: boolean): Entry<"note"> | undefined {
+    const hasWorkUnderWay = hasLiveChildren || this.jobs.running.length > 0;
     const signature = signatureOf(reply);
     const isRepeat = this.recent.slice(-MAX_CIRCLE).includes(signature);
     this.recent = [...this.recent.slice(-2 * MAX_CIRCLE), signature];
-    this.repeats = isRepeat ? this.repeats + weightOf(reply, this.jobs) : 0;
+    this.repeats = isRepeat ? this.repeats + weightOf(reply, hasWorkUnderWay) : 0;
     this.hasWarned &&= this.repeats > 0;
     if (this.repeats >= STOP_AT_REPEAT) {
       const distinct = new Set(reply.results.map(({ meant }) => meant.name.slice(0, 64)));

@@ -8,6 +8,7 @@ import { MODE } from "../protocol/names.ts";
 import type { RunPlan, StopReason } from "../protocol/records.ts";
 import { estimateTokens } from "../protocol/text.ts";
 import { takesMedia } from "../providers/media.ts";
+import { isLive } from "../sessions/members.ts";
 import type { TurnSnapshot } from "../snapshots/turn.ts";
 import { NO_ADDITIONS, type Additions } from "../tools/additions.ts";
 import type { FileScope } from "../tools/files/project-files.ts";
@@ -130,7 +131,9 @@ export class RunSteps implements Steps {
     const reply = conversation.groups.at(-1);
     if (reply?.kind !== "reply" || this.signal.aborted) return;
     this.briefing.afterCalls(reply);
-    const warning = this.context.repeats.check(reply);
+    const { agents } = chatOf(this.context).state;
+    const hasLiveChildren = agents.some((one) => one.parentId === session.id && isLive(one));
+    const warning = this.context.repeats.check(reply, hasLiveChildren);
     if (warning) session.append(warning);
   }
 

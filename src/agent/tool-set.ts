@@ -10,8 +10,8 @@ import type { Tool } from "../tools/tool.ts";
 /** A sub-agent speaks to its parent, and not to the user. */
 const FOR_CHATS: readonly string[] = [TOOL.askUser, TOOL.planExit];
 const FOR_PARENTS: readonly string[] = [TOOL.agentSpawn, TOOL.agentWait, TOOL.agentStop];
-/** These reach only the tools that it has anyway. */
-const FOR_ALL: readonly string[] = [TOOL.toolSearch, TOOL.useTool];
+/** These reach only the tools and the results that it has anyway. */
+const FOR_ALL: readonly string[] = [TOOL.toolSearch, TOOL.useTool, TOOL.ctx];
 const MAX_DESCRIPTION_LENGTH = 200;
 
 export function maySpawn(charter: Charter | undefined, agentType: string): boolean {

@@ -38,8 +38,8 @@ export async function forkSession(
   cut?: Cut,
   id = store.newId(),
 ): Promise<Session> {
-  const { title, folders, primary, mode, modelKey, approvalLevel, needsConfirmation } =
-    parent.state;
+  const { title, folders, primary, mode, modelKey, needsConfirmation, charter } = parent.state;
+  const { approvalLevel } = (charter ? await store.open(charter.chatId) : parent).state;
   const fork = await store.createFrom(id, recordsBefore(parent, cut));
   const hasSameFolders =
     JSON.stringify(fork.state.folders) === JSON.stringify(folders) &&

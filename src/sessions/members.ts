@@ -6,6 +6,8 @@ import { parse } from "../protocol/schema.ts";
 import { addUsage, NO_USAGE, type Usage } from "../protocol/usage.ts";
 import { hiddenSeqTest, type Rewind } from "./cuts.ts";
 
+export const NEVER_STARTED = "It did not start.";
+
 export const isLive = ({ state }: Pick<Member, "state">): boolean => state === "running";
 
 /** One that waits for the user needs no process. */

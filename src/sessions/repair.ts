@@ -1,8 +1,10 @@
 // The records that close what a crash left open, and that report damage to the log.
 import type { Entry } from "../protocol/records.ts";
 import { plural } from "../protocol/text.ts";
-import { needsProcess } from "./members.ts";
+import { needsProcess, NEVER_STARTED } from "./members.ts";
 import { hasWork, type SessionState } from "./state.ts";
+
+type HasLog = (sessionId: string) => boolean;
 
 const UNKNOWN_OUTCOME =
   "Interrupted: br0agent stopped before this call's result was stored. " +
@@ -33,8 +35,15 @@ function closeRun(state: SessionState): Entry[] {
   ];
 }
 
-function closeAgents({ agents }: SessionState): Entry[] {
-  return agents.filter(needsProcess).map(({ id }) => ({ type: "agent", id, state: "interrupted" }));
+/** A sub-agent is recorded in its chat before its own log is made. */
+function closeAgents({ agents }: SessionState, hasLog: HasLog): Entry[] {
+  return agents
+    .filter(needsProcess)
+    .map(({ id }) =>
+      hasLog(id)
+        ? { type: "agent", id, state: "interrupted" }
+        : { type: "agent", id, state: "failed", problem: NEVER_STARTED },
+    );
 }
 
 function reportDamage({ damagedLines, reportedDamagedLines }: SessionState): Entry[] {
@@ -45,6 +54,6 @@ function reportDamage({ damagedLines, reportedDamagedLines }: SessionState): Ent
 }
 
 /** For a session that no process is running. Empty when all is well. */
-export function repairsFor(state: SessionState): Entry[] {
-  return [...reportDamage(state), ...closeAgents(state), ...closeRun(state)];
+export function repairsFor(state: SessionState, hasLog: HasLog): Entry[] {
+  return [...reportDamage(state), ...closeAgents(state, hasLog), ...closeRun(state)];
 }

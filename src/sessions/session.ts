@@ -1,5 +1,5 @@
 // One open session: its log, the state projected from it, and the right to write it.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Mutex } from "../platform/async.ts";
 import { syncFolder } from "../platform/atomic-file.ts";
@@ -79,7 +79,7 @@ export class Session {
   async refresh(): Promise<void> {
     await this.turns.run(() => (this.isWriting ? Promise.resolve() : this.readOn()));
     const isBehind = this.metaBytes !== statSync(this.log.file).size;
-    const needsWriting = isBehind || repairsFor(this.state).length > 0;
+    const needsWriting = isBehind || this.repairs().length > 0;
     if (this.isWriting || !needsWriting || isLocked(this.folder)) return;
     await this.write(() => {}).catch((error: unknown) => {
       // A session on a full or read-only disk can still be read. The next write reports the cause.
@@ -182,8 +182,12 @@ export class Session {
     }
   }
 
+  private repairs(): Entry[] {
+    return repairsFor(this.state, (id) => existsSync(join(dirname(this.folder), id, LOG_FILE)));
+  }
+
   private repair(): void {
-    const repairs = repairsFor(this.state);
+    const repairs = this.repairs();
     if (repairs.length > 0) this.appendRecords(this.numbered(repairs));
   }
 

@@ -30,6 +30,12 @@ import { clip, oneLine } from "../protocol/text.ts";
 import { addUsage, NO_USAGE, usageSchema } from "../protocol/usage.ts";
 import { withAsk, withChange } from "./members.ts";
 
+const outcomeFields = {
+  problem: optional(string()),
+  /** Its latest reply ended at the output limit. */
+  isCutOff: optional(boolean()),
+};
+
 const openRunSchema = object({
   promptSeq: integer(),
   mode: modeSchema,
@@ -43,7 +49,7 @@ const openRunSchema = object({
   ask: optional(askSchema),
   /** Those for the calls that have no result yet. */
   answers: array(answeredSchema),
-  problem: optional(string()),
+  ...outcomeFields,
 });
 
 export const stateSchema = object({
@@ -67,9 +73,7 @@ export const stateSchema = object({
   /** Prompts that were accepted and have not started. */
   queue: array(runPlanSchema),
   run: optional(openRunSchema),
-  lastRun: optional(
-    object({ promptSeq: integer(), reason: stopReasonSchema, problem: optional(string()) }),
-  ),
+  lastRun: optional(object({ promptSeq: integer(), reason: stopReasonSchema, ...outcomeFields })),
   turnCount: integer(),
   rewinds: array(object({ ...cutFields, seq: integer() })),
   usage: usageSchema,
@@ -181,7 +185,8 @@ function afterDone(state: SessionState, record: LogRecord<"done">): Partial<Sess
   const { promptSeq, reason } = record;
   const queue = queueWithout(state, promptSeq);
   const neverStarted = state.run?.promptSeq !== promptSeq;
-  const lastRun = { promptSeq, reason, problem: state.run?.problem };
+  const { problem, isCutOff } = state.run ?? {};
+  const lastRun = { promptSeq, reason, problem, isCutOff };
   return neverStarted ? { queue } : { run: undefined, lastRun };
 }
 
@@ -255,7 +260,7 @@ function changesFrom(state: SessionState, record: LogRecord): Partial<SessionSta
     case "error":
       return { run: run && { ...run, problem: record.message } };
     case "usage":
-      return { usage: addUsage(state.usage, record) };
+      return { usage: addUsage(state.usage, record), run: run && { ...run, isCutOff: undefined } };
     case "transcript_divider":
       return { usage: addUsage(state.usage, record.usage ?? NO_USAGE) };
     case "window":
@@ -269,6 +274,7 @@ function changesFrom(state: SessionState, record: LogRecord): Partial<SessionSta
     case "artifact":
       return afterArtifact(state, record);
     case "notice":
+      if (record.code === "cut_off") return { run: run && { ...run, isCutOff: true } };
       return { reportedDamagedLines: record.damagedLines ?? state.reportedDamagedLines };
     case "done":
       return afterDone(state, record);

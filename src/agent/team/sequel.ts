@@ -3,7 +3,7 @@
 import { Mutex } from "../../platform/async.ts";
 import type { AgentEnding, Member } from "../../protocol/agents.ts";
 import type { StopReason } from "../../protocol/records.ts";
-import { awaitsReport, delegatedUsage, isLive } from "../../sessions/members.ts";
+import { awaitsReport, delegatedUsage, isLive, NEVER_STARTED } from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
 import { hasWork } from "../../sessions/state.ts";
 import { isOpen } from "../../tools/tasks.ts";
@@ -61,6 +61,11 @@ export class Sequel {
     });
   }
 
+  /** For a run that has waited for the user: its children may have ended under an earlier process. */
+  recallOwedAnswer(id: string): void {
+    if (this.roster.childrenOf(id).some(awaitsReport)) this.owedAnswer.add(id);
+  }
+
   /** Gives the parent, if nothing is left to do here. */
   private async decide(id: string): Promise<string | undefined> {
     const { roster } = this;
@@ -116,10 +121,13 @@ export class Sequel {
   ): { state: AgentEnding; problem?: string } {
     const failure = this.staff.allowanceOf(id)?.timeFailure;
     if (failure) return { state: "failed", problem: failure.message };
-    const { reason = "error", problem = "It did not start." } = session?.state.lastRun ?? {};
+    const { reason = "error", problem = NEVER_STARTED, isCutOff } = session?.state.lastRun ?? {};
     // A lead that was waiting for its children has had no run to be cancelled.
     const wasCutShort = isStopped && this.roster.childrenOf(id).some(awaitsReport);
     if (reason === "normal" && wasCutShort) return { state: "stopped" };
+    if (reason === "normal" && isCutOff) {
+      return { state: "failed", problem: "Its last reply was cut off at the output limit." };
+    }
     if (reason === "max_rounds") {
       return { state: "failed", problem: "It reached agent.maxToolRounds." };
     }

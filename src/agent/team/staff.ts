@@ -1,5 +1,6 @@
 // What this process holds for a chat's sub-agents while they are at work: each one's post, place and
 // clock, and the chat's lock. The log says who is at work, and `review` brings all this in line with it.
+import { isDeepStrictEqual } from "node:util";
 import type { Member } from "../../protocol/agents.ts";
 import { AppError } from "../../protocol/errors.ts";
 import { isLive, needsProcess } from "../../sessions/members.ts";
@@ -23,6 +24,17 @@ export interface Watch {
 }
 
 const ROUND_MS = 250;
+
+/** A chat's folders can change between a sub-agent's runs, and undo covers only the chat's. */
+async function followFolders(agent: Session, chat: Session): Promise<void> {
+  const [own, wanted] = [agent, chat].map(({ state: { folders, primary, needsConfirmation } }) => ({
+    folders,
+    primary,
+    needsConfirmation,
+  }));
+  if (isDeepStrictEqual(own, wanted)) return;
+  await agent.write(() => agent.append({ type: "settings", ...wanted }));
+}
 
 export class Staff {
   private readonly posts = new Map<string, Post>();
@@ -50,6 +62,7 @@ export class Staff {
       throw new AppError("session_unreadable", `The log of sub-agent ${id} is damaged.`);
     }
     const chat = await this.roster.chatParts();
+    await followFolders(session, chat.session);
     const { turn, ask } = this.roster.require(id);
     const mode = modeUnder(chat.session.state, charter);
     const allowance = this.allowanceOf(id) ?? new Allowance(charter.limits, session);
