@@ -1,4 +1,5 @@
 // What snapshots cost as a project grows, and what sessions cost as they pile up.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { ofType } from "../harness/client.ts";
 import { startLargeStore } from "../harness/large-store.ts";
@@ -27,7 +28,8 @@ async function measureProject(fileCount: number, hasGit: boolean) {
         app.model.script.push(step({ calls: [make(round)] }));
       }
       app.model.script.push(step(say("Done.")));
-      await app.chat();
+      const { results } = await app.chat();
+      assert.equal(results.filter(({ ok }) => ok).length, ROUNDS);
       return times.slice(2).map((time, index) => time - times[index + 1]!);
     }
     async function firstCommand() {

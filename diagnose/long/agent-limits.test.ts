@@ -112,11 +112,12 @@ test("a child has no more than its parent: disabled tools, rules and tool lists 
   for (const output of await team.outputs("below")) {
     assert.match(output, /not among this agent's tools/);
   }
-  assert.deepEqual(toolsOf(team.asked.below![0]!), ["read_file", "tool_search", "use_tool"]);
+  assert.deepEqual(toolsOf(team.asked.below![0]!), ["read_file", "ctx", "tool_search", "use_tool"]);
   assert.deepEqual(toolsOf(team.asked.reader![0]!), [
     "read_file",
     "list_dir",
     "find_files",
+    "ctx",
     "tool_search",
     "use_tool",
     "webfetch",
