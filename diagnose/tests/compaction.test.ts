@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import { assertRefused, startModel } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
 import { readings, sent, startFilling, tokensOf } from "../harness/context.ts";
+import { mockServer } from "../harness/mcp.ts";
+import { writeFiles } from "../harness/sandbox.ts";
 import { FOREVER, gate, test, until } from "../harness/test.ts";
 import { sessionOf } from "../harness/undo.ts";
 import { httpFault, say, shell, write } from "../model/replies.ts";
@@ -87,6 +89,33 @@ test("the rules, the task list, pins and the user's prompts outlast summaries th
   assert.match(sent(one!), /a long aside[^]*write_file.*file-0/);
   assert.match(sent(two!), /A scripted summary/);
 });
+
+const BRIEF = "Check the spelling with care. ".repeat(12).trim();
+
+for (const [owner, typed, given] of [
+  ["a plugin", "/audit", BRIEF],
+  ["an MCP server", `/mock:review ${BRIEF}`, 'Review {"file":"Check"'],
+]) {
+  test(`the text of ${owner}'s command stays as the prompt's own words do`, async (t) => {
+    const { app, sandbox, session, model, dividers } = await startFilling(t, {
+      config: { plugins: ["./audit.mjs"], mcpServers: { mock: mockServer(t).entry } },
+    });
+    writeFiles(sandbox.data, {
+      "audit.mjs": `export default { commands: [{ name: "audit", description: "", run: () => "${BRIEF}" }] };`,
+    });
+    const { seq, events } = await session.turn(typed, [...readings(14), ...writings(20)]);
+    assert.ok((await dividers()).some(({ hidden }) => hidden.length > 0));
+    assert.ok(model.requests.every((request) => sent(request).includes(`${typed}\n\n${given}`)));
+    assert.equal(ofType(events, "prompt")[0].expansion, undefined);
+
+    await session.turn("Something else", [], { editSeq: seq, scope: "chat" });
+    await session.post("/prune", { confirm: true });
+    assert.doesNotMatch(
+      readFileSync(app.sessionFile(session.id, "messages.jsonl"), "utf8"),
+      /"expansion"/,
+    );
+  });
+}
 
 test("on an 8,192-token window the fixed text is small, and hi causes no compaction", async (t) => {
   const { session, model, dividers } = await startFilling(t);

@@ -1,9 +1,8 @@
 // Prompts that wait: how one is taken in, changed or withdrawn, and how a steer joins the run.
 import type { WaitingPrompt } from "../context/conversation.ts";
 import { AppError } from "../protocol/errors.ts";
-import { wordsOf, type Entry, type RunPlan } from "../protocol/records.ts";
+import { wordsOf, type Entry, type RunPlan, type Words } from "../protocol/records.ts";
 import { hasExtensions } from "./extensions.ts";
-import type { Expansion } from "./mentions.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
 import { expandSkill } from "./skills.ts";
@@ -16,6 +15,12 @@ export type Prompt = Pick<
 export interface QueueChange {
   text?: string;
   steer?: boolean;
+}
+
+/** What is stored with a prompt, and what the user is told about that. */
+interface Expansion {
+  extras: Omit<Words, "text">;
+  notices: Entry[];
 }
 
 /** Of the room that the model's window has for the conversation. */
@@ -47,8 +52,9 @@ export async function expand(prompt: Prompt, context: SessionContext): Promise<E
   const ofSkill = await withSkill(prompt, context);
   if (ofSkill) return ofSkill;
   const host = hasExtensions(services, session.state) ? await services.extensions() : undefined;
-  const extras = await host?.expandCommand(session.state, prompt.text);
-  return extras ? { extras, notices: [] } : mentionsOf(prompt, context);
+  const given = await host?.expandCommand(session.state, prompt.text);
+  if (!given) return mentionsOf(prompt, context);
+  return { extras: { expansion: given.context, media: given.media }, notices: [] };
 }
 
 /** A prompt for another mode or model waits for a run of its own, so that its choice holds. */

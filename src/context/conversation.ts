@@ -209,7 +209,8 @@ export class Conversation {
   }
 
   private addPrompt(kind: "prompt" | "steer", id: number, words: Words): void {
-    const { text, context: attached, media, skill, files = [] } = words;
+    const { expansion, context: attached, media, skill, files = [] } = words;
+    const text = expansion ? `${words.text}\n\n${expansion}` : words.text;
     this.say({ kind, id, text, attached, media, skill, paths: files.map(({ path }) => path) });
   }
 

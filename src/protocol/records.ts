@@ -98,13 +98,16 @@ const wordsFields = {
   media: optional(array(mediaSchema)),
   /** The skill that it runs. Its instructions are in the context. */
   skill: optional(string()),
+  /** What a plugin's or a server's slash command gave. The model reads it as part of the text. */
+  expansion: optional(string()),
 };
 const wordsSchema = object(wordsFields);
 /** What the user said, and what came with it. */
 export type Words = Infer<typeof wordsSchema>;
 
-export function wordsOf({ text, attachments, files, context, media, skill }: Words): Words {
-  return { text, attachments, files, context, media, skill };
+export function wordsOf(words: Words): Words {
+  const { text, attachments, files, context, media, skill, expansion } = words;
+  return { text, attachments, files, context, media, skill, expansion };
 }
 
 export const thinkingLevelSchema = oneOf(["off", "on", "low", "medium", "high"]);
@@ -368,7 +371,8 @@ export function toEvent(record: LogRecord): StoredEvent | undefined {
   if (record.type === "tool_result") return { ...record, media: undefined, seen: undefined };
   if (record.type === "usage") return { ...record, estimate: undefined };
   if (record.type === "done") return { ...record, gone: undefined };
-  return hasWords(record) ? { ...record, media: undefined, context: undefined } : record;
+  if (!hasWords(record)) return record;
+  return { ...record, media: undefined, context: undefined, expansion: undefined };
 }
 
 export function hasWords(

@@ -16,7 +16,7 @@ function withoutBody(record: LogRecord): LogRecord {
     case "prompt":
     case "prompt_edit":
     case "steer":
-      return { ...record, text: "", context: undefined, media: undefined };
+      return { ...record, text: "", expansion: undefined, context: undefined, media: undefined };
     case "transcript_divider":
       return { ...record, summary: undefined, recap: undefined };
     case "agent":
