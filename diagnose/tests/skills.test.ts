@@ -266,6 +266,51 @@ for (const mode of ["extreme", "normal", "cyclic"]) {
   });
 }
 
+for (const [how, prompt, calls] of [
+  ["the model", "Begin", [loadSkill("Release")]],
+  ["the user", "/release", []],
+] as const) {
+  test(`when a skill that ${how} loaded is rewritten, compactions keep the new text alone`, async (t) => {
+    const [before, after, unused] = ["Old", "New", "Unused"].map((age) =>
+      `${age} step. `.repeat(40).trim(),
+    );
+    const { session, last, dividers } = await startFilling(t, {
+      context: { mode: "cyclic" },
+      files: { ".br0agent/skills/release/SKILL.md": skillFile("release", "Ships", before) },
+    });
+    await session.turn(prompt, [...calls]);
+    await session.turn("Mend it", [
+      writeSkill({ name: "release", content: after }),
+      writeSkill({ name: "other", description: "Never loaded", content: unused }),
+    ]);
+    await session.turn("Read on", readings(30));
+    assert.ok((await dividers()).length > 1);
+    assert.deepEqual(
+      [before, after, unused].map((body) => last().text.split(body).length - 1),
+      [0, 1, 0],
+    );
+  });
+}
+
+test("a description that has changed is told once, with the next prompt", async (t) => {
+  const file = (name: string, description: string) => ({
+    [`.claude/skills/${name}/SKILL.md`]: skillFile(name, description),
+  });
+  const { app, sandbox, session } = await startFilling(t, {
+    files: { ...file("ship", "Ships"), ...file("long", "Goes on. ".repeat(100)) },
+  });
+  await session.turn("Begin");
+  assert.match(systemOf(app), /- long: Goes on.*…/);
+  for (const description of ["Ships it twice", "Ships"]) {
+    sandbox.write(file("ship", description));
+    await session.turn("Again");
+    assert.deepEqual(lastPrompt(app).match(/^- .*/gm), [`- ship: ${description}`]);
+    await session.turn("Once more");
+    assert.equal(lastPrompt(app), "Once more");
+  }
+  assertEachExtendsTheLast(app.model.requests);
+});
+
 for (const [window, ceiling] of [
   [16_384, 4600],
   [32_768, 11_000],

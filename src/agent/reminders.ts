@@ -4,7 +4,8 @@ import type { Config } from "../config/config.ts";
 import { redact } from "../config/credentials.ts";
 import { memoryRoot } from "../config/locations.ts";
 import type { Said } from "../context/groups.ts";
-import { lineStart, MORE_SKILLS, skillLines } from "../context/skill-text.ts";
+import { isListedIn, lineStart, MORE_SKILLS, skillLines } from "../context/skill-text.ts";
+import type { Skill } from "../knowledge/skills/skill.ts";
 import { toAppError } from "../protocol/errors.ts";
 import { MAX_FACT_LENGTH } from "../protocol/memory.ts";
 import { TOOL } from "../protocol/names.ts";
@@ -53,7 +54,20 @@ export class Reminders {
     return Math.min(MAX_NOTE_BYTES, this.requests.frame().budget.resultBytes());
   }
 
-  /** Those that are new since the list was frozen. Where it had no room for all, those that fit the prompt. */
+  /** Those whose latest mention, if they have one, is out of date. */
+  private untoldOf(skills: readonly Skill[], instructions: string): Skill[] {
+    const { conversation, services } = this.context;
+    const notes = conversation.view.shown.filter(({ text }) => text.startsWith(SKILLS_HEADING));
+    const lists = [instructions, ...notes.map(({ text }) => text)];
+    const secrets = services.settings.credentials.secrets();
+    return skills.filter((skill) => {
+      const latest = lists.findLast((list) => list.includes(lineStart(skill))) ?? "";
+      const redacted = { ...skill, description: redact(skill.description, secrets) };
+      return !isListedIn(latest, skill) && !isListedIn(latest, redacted);
+    });
+  }
+
+  /** Those that are new or changed since the list was frozen. Where it had no room for all, those that fit the prompt. */
   private async bringSkills(prompt: Said): Promise<void> {
     const { services, session } = this.context;
     const shelf = shelfAt(session.state, services.settings);
@@ -61,9 +75,7 @@ export class Reminders {
     if (!shelf?.forModel.length) return;
     const { instructions, tools, deferred = [] } = this.requests.frame().prefix;
     if (![...tools.map(({ name }) => name), ...deferred].includes(TOOL.skill)) return;
-    let untold = shelf.forModel.filter(
-      (skill) => !instructions.includes(lineStart(skill)) && !this.isShown(lineStart(skill)),
-    );
+    let untold = this.untoldOf(shelf.forModel, instructions);
     if (instructions.includes(MORE_SKILLS)) {
       const { byWords } = await import("../knowledge/ranking.ts");
       untold = byWords(untold, prompt.text, ({ name, description }) => `${name} ${description}`);

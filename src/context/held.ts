@@ -1,8 +1,10 @@
 // What a compaction keeps word for word, however old it is.
+import { keyOf } from "../knowledge/skills/skill.ts";
 import { TOOL } from "../protocol/names.ts";
 import type { Edits } from "./edits.ts";
-import { bytesOf, isPrompt, ownBytes, resultsOf, sizeOf } from "./groups.ts";
+import { bytesOf, isPrompt, ownBytes, resultsOf, sizeOf, weigh } from "./groups.ts";
 import type { Group, Result } from "./groups.ts";
+import { REPLACES_LOADED } from "./skill-text.ts";
 import type { View } from "./view.ts";
 
 export interface Held {
@@ -17,13 +19,30 @@ export interface Held {
 /** Of all that can be sent. Past it, the skills that were loaded first are let go. */
 const SKILL_SHARE = 0.4;
 
-function skillIn(part: Group | Result): unknown {
-  if ("kind" in part) return part.kind === "reply" ? undefined : part.skill;
-  return part.ok && part.meant.name === TOOL.skill && part.meant.args.name;
+/** The new text of a loaded skill is in the call that wrote it. */
+function isRewrite(part: Group | Result): part is Result {
+  if ("kind" in part) return false;
+  return part.meant.name === TOOL.skillWrite && part.text.includes(REPLACES_LOADED);
+}
+
+/** The key of the skill whose instructions it holds, or else "". */
+function skillIn(part: Group | Result): string {
+  if ("kind" in part) return part.kind !== "reply" && part.skill ? keyOf(part.skill) : "";
+  const { name, args } = part.meant;
+  const holdsOne = part.ok && (name === TOOL.skill || isRewrite(part));
+  return holdsOne && typeof args.name === "string" ? keyOf(args.name) : "";
+}
+
+function skillParts(group: Group): (Group | Result)[] {
+  return [group, ...resultsOf(group)].filter(skillIn);
 }
 
 function holdsSkill(group: Group): boolean {
-  return Boolean(skillIn(group)) || resultsOf(group).some(skillIn);
+  return skillIn(group) !== "" || resultsOf(group).some(skillIn);
+}
+
+export function isLoaded(name: string, { holdable }: View): boolean {
+  return holdable.flatMap(skillParts).map(skillIn).includes(keyOf(name));
 }
 
 /** Few groups can be held, and a view lists those, so that a round need not look at all the others. */
@@ -31,17 +50,20 @@ export function mayBeHeld(group: Group, { pinned }: Edits): boolean {
   return isPrompt(group) || group.kind === "rules" || pinned.has(group.id) || holdsSkill(group);
 }
 
-/** The latest loading of each skill, with its group. */
+/** The latest text of each skill, with its group. */
 function skillsIn({ holdable, edits }: View, maxBytes: number): Held["skills"] {
   const skills: Held["skills"] = new Map();
-  const names = new Set<unknown>();
+  const settled = new Set<string>();
   let roomBytes = maxBytes * SKILL_SHARE;
   for (const group of holdable.filter(holdsSkill).reverse()) {
-    for (const part of [group, ...resultsOf(group)].filter(skillIn)) {
+    for (const part of skillParts(group).reverse()) {
       const isStub = edits.hidden.has(part.id) || edits.replaced.has(part.id);
-      if (isStub || names.has(skillIn(part)) || ownBytes(part) > roomBytes) continue;
-      roomBytes -= ownBytes(part);
-      names.add(skillIn(part));
+      if (isStub || settled.has(skillIn(part))) continue;
+      const bytes = ownBytes(part) + (isRewrite(part) ? weigh(part.meant.args) : 0);
+      // An earlier loading may stand in for one that is too large, but not for a new text.
+      if (bytes <= roomBytes || isRewrite(part)) settled.add(skillIn(part));
+      if (bytes > roomBytes) continue;
+      roomBytes -= bytes;
       skills.set(part, group);
     }
   }

@@ -7,11 +7,23 @@ import { fairShare, startOf } from "./excerpt.ts";
 
 const HEADING = `Skills. When one fits the task, first call ${TOOL.skill} {"name": …}:`;
 export const MORE_SKILLS = `${TOOL.skill} {} lists more.`;
+/** Ends the result of writing a skill that is loaded, and so marks the text for compactions to keep. */
+export const REPLACES_LOADED = "Follow this text, and no longer the one that you loaded.";
 /** A description shorter than this says too little, so the list leaves skills out instead. */
 const MIN_LINE_BYTES = 80;
 
 export function lineStart({ name }: Skill): string {
   return `\n- ${name}: `;
+}
+
+/** Whether a list has the skill's description as it is now, whole or shortened. */
+export function isListedIn(list: string, skill: Skill): boolean {
+  const [, ...rests] = list.split(lineStart(skill));
+  return rests.some((rest) => {
+    const [told = ""] = rest.split("\n", 1);
+    const isStart = told.endsWith("…") && skill.description.startsWith(told.slice(0, -1));
+    return isStart || told === skill.description;
+  });
 }
 
 /** Within `roomBytes`. Long descriptions are cut to one length, so that each skill keeps a place. */

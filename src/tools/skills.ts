@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { listSkills, skillText } from "../context/skill-text.ts";
+import { isLoaded } from "../context/held.ts";
+import { listSkills, REPLACES_LOADED, skillText } from "../context/skill-text.ts";
 import { OWN_SKILLS, Shelf } from "../knowledge/skills/shelf.ts";
 import { SKILL_FILE } from "../knowledge/skills/skill.ts";
 import { TOOL } from "../protocol/names.ts";
@@ -62,6 +63,8 @@ export const skillWrite = defineTool({
       return old.replace([{ start: 0, oldText: old.text, newText }]);
     });
     const inPlaceOf = rival ? `, in place of ${files.display(rival.file)}` : "";
-    return { text: `Wrote ${files.display(file)}. It can be used now${inPlaceOf}.`, details };
+    const text = `Wrote ${files.display(file)}. It can be used now${inPlaceOf}.`;
+    const { view } = context.ownContext.conversation;
+    return { text: isLoaded(name, view) ? `${text} ${REPLACES_LOADED}` : text, details };
   },
 });
