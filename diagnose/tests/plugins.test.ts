@@ -8,7 +8,7 @@ import { lastPrompt } from "../harness/prompts.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { test, until } from "../harness/test.ts";
 import { holds, startSession } from "../harness/undo.ts";
-import { callTool, edit, read, say, shell, write } from "../model/replies.ts";
+import { callTool, edit, httpFault, read, say, shell, write } from "../model/replies.ts";
 
 const use = (name: string, args = {}) => ({ name, args });
 const giving = (name: string, text: string) =>
@@ -94,6 +94,20 @@ test("hooks append, veto and reword, and can change nothing else", async (t) => 
   );
   assert.match(app.model.requests[1]!.text, /Started in[^]*Round two/);
   assertEachExtendsTheLast(app.model.requests);
+});
+
+test("onSessionStart runs once, whatever notes came before the first request", async (t) => {
+  const source = 'export default { hooks: { onSessionStart: () => "Welcome." } };';
+  const { app, session } = await start(t, { "host.mjs": source });
+  await app.chat("echo x > x.txt", { sessionId: session.id, isCommand: true });
+  await session.post("/snapshots/1/restore");
+  app.model.script.push(httpFault(400, "no"));
+  assert.equal((await app.chat("Hello", { sessionId: session.id })).reason, "error");
+  await session.turn("Hello again");
+  assert.deepEqual(
+    app.model.requests.map(({ text }) => text.split("Welcome.").length - 1),
+    [1, 1],
+  );
 });
 
 test("each fault of a plugin costs one warning, and the run goes on", async (t) => {

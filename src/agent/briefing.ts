@@ -46,7 +46,9 @@ export class Briefing {
   /** What plugins have to say. */
   async bringNotes(additions: Additions, round: number): Promise<void> {
     const { session, conversation } = this.requests;
-    const hasBegun = conversation.groups.some(({ kind }) => kind === "reply" || kind === "note");
+    const hasBegun = conversation.groups.some(
+      (group) => group.kind === "reply" || group.topic === "plugin",
+    );
     const notes = await additions.notes({ round, isSessionStart: !hasBegun });
     const secrets = this.services.settings.credentials.secrets();
     for (const note of notes) {

@@ -57,7 +57,9 @@ export class Reminders {
   /** Those whose latest mention, if they have one, is out of date. */
   private untoldOf(skills: readonly Skill[], instructions: string): Skill[] {
     const { conversation, services } = this.context;
-    const notes = conversation.view.shown.filter(({ text }) => text.startsWith(SKILLS_HEADING));
+    const notes = conversation.view.shown.filter(
+      (group) => group.kind === "note" && group.topic === "skills",
+    );
     const lists = [instructions, ...notes.map(({ text }) => text)];
     const secrets = services.settings.credentials.secrets();
     return skills.filter((skill) => {

@@ -215,7 +215,7 @@ export class Conversation {
   }
 
   private addNote({ seq: id, kind, text, paths }: LogRecord<"note">): void {
-    this.say({ kind: kind === "rules" ? kind : "note", id, text, paths });
+    this.say({ kind: kind === "rules" ? kind : "note", id, text, paths, topic: kind });
   }
 
   private addCommand(record: ReplyRecord): void {

@@ -1,7 +1,7 @@
 // The units that a conversation is kept, hidden and measured in. An id is the seq of a record.
 import { summarizeCall } from "../protocol/call-summary.ts";
 import { TOOL } from "../protocol/names.ts";
-import type { Media } from "../protocol/records.ts";
+import type { Entry, Media } from "../protocol/records.ts";
 import type { Call, CallResult, Echo, Reasoning } from "../providers/provider.ts";
 
 export interface Result extends CallResult {
@@ -36,6 +36,8 @@ export interface Said {
   paths?: readonly string[];
   /** The skill whose instructions are attached. */
   skill?: string;
+  /** The kind of a note's record. */
+  topic?: Entry<"note">["kind"];
 }
 
 export type Group = Reply | Said;
