@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { named, prefixOf } from "../../src/integrations/mcp/catalog.ts";
 import { readArguments } from "../../src/integrations/mcp/prompts.ts";
+import { matches } from "../../src/tools/permissions.ts";
 import {
   assertEachExtendsTheLast,
   assertFailed,
@@ -324,4 +325,54 @@ test("the routes show each server's state, and start and stop it", async (t) => 
   assert.doesNotMatch(app.model.requests.at(-1)!.text, /mcp__/);
   assertRefused(await act("connect"), 409, "conflict");
   assertRefused(await act("on", "other"), 404, "not_found");
+});
+
+async function startNamed(t, servers: string[], config: object) {
+  const { entry } = mockServer(t);
+  const mcpServers = Object.fromEntries(servers.map((name) => [name, entry]));
+  const app = await startApp(t, { config: { mcpServers, ...config } });
+  const call = (server: string, tool: string) => app.tool(prefixOf(server) + tool, {});
+  return { app, call };
+}
+
+test("rules and switches know a server by its name as written, though the model's has a hash", async (t) => {
+  const long = "company-postgres-production";
+  const { call } = await startNamed(t, ["acme.db", long], {
+    permissions: {
+      "mcp__acme.db__echo": "deny",
+      mcp__acme_db__where: "deny",
+      "mcp__*-production__e*": "deny",
+    },
+    tools: { disabled: [`mcp__${long}__where`, "mcp__acme_db__give"] },
+  });
+  assertFailed(await call("acme.db", "echo"), /permission rules/);
+  assertFailed(await call("acme.db", "where"), /permission rules/);
+  assertFailed(await call(long, "echo"), /permission rules/);
+  assertFailed(await call(long, "where"), /No tool/);
+  assertFailed(await call("acme.db", "give"), /No tool/);
+});
+
+test("a rule that loosens reaches no server whose name is only alike", async (t) => {
+  const { call } = await startNamed(t, ["acme.db", "a.b", "a__b", "c.d"], {
+    permissions: {
+      "mcp__*": "deny",
+      "mcp__acme.db__*": "allow",
+      "mcp__a_b__*": "allow",
+      "mcp__a__*": "allow",
+      "mcp__c_d__*": "ask",
+    },
+  });
+  assert.equal((await call("acme.db", "echo")).ok, true);
+  for (const server of ["a.b", "a__b", "c.d"]) {
+    assertFailed(await call(server, "echo"), /permission rules/);
+  }
+});
+
+test("a pattern knows a tool by the name that its server gives it", () => {
+  const originals = ["repo.delete", `${"long_".repeat(12)}drop`];
+  const offered = originals.map((name) => ({ name, inputSchema: {} }));
+  const [dotted, long] = named("hub", offered).keys();
+  assert.equal(matches("mcp__hub__repo.*", dotted!), true);
+  assert.equal(matches("mcp__hub__*_drop", long!), true);
+  assert.equal(matches("mcp__hub__repo.*", long!), false);
 });

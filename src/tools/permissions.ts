@@ -2,6 +2,7 @@
 import type { Permissions, RuleTable, Verdict } from "../config/config.ts";
 import type { Rule } from "../protocol/asks.ts";
 import { TOOL } from "../protocol/names.ts";
+import { allSpellings, ownSpellings } from "./spellings.ts";
 
 export interface Subject {
   paths: readonly string[];
@@ -57,8 +58,8 @@ function matcher(pattern: string): (text: string) => boolean {
   };
 }
 
-export function matches(pattern: string, text: string): boolean {
-  return matcher(pattern)(text);
+export function matches(pattern: string, toolName: string): boolean {
+  return ownSpellings(toolName).some(matcher(pattern));
 }
 
 /**
@@ -95,7 +96,7 @@ function verdictUnder(
   const { command } = whole;
   const rules = tables
     .flatMap((table) => Object.entries(table))
-    .filter(([toolPattern]) => toolNames.some((name) => matches(toolPattern, name)))
+    .filter(([toolPattern]) => toolNames.some(matcher(toolPattern)))
     .flatMap(([, patterns]) => Object.entries(patterns))
     .map(([pattern, verdict]) => ({ pattern, verdict, fits: matcher(pattern) }));
   // Any of the rules might match a line that is not looked into.
@@ -112,6 +113,14 @@ function verdictUnder(
   return strictest(verdicts);
 }
 
+/** Each is a set of names that the rules are read for, and the strictest reading decides. */
+function readingsOf(toolName: string): (readonly string[])[] {
+  const bound = BOUND_BY.get(toolName)?.map((other) => [toolName, other]);
+  if (bound) return bound;
+  const [own, all] = [ownSpellings(toolName), allSpellings(toolName)];
+  return all.length > own.length ? [own, all] : [own];
+}
+
 /** The strictest on any of a call's paths, or any part of its command. `usual` is for one with no rule. */
 export function verdictFor(
   permissions: Permissions,
@@ -120,9 +129,9 @@ export function verdictFor(
   usual: Verdict = "allow",
 ): Verdict {
   const { user, project = {}, isTrusted } = permissions;
-  const verdicts = (BOUND_BY.get(toolName) ?? [toolName]).flatMap((other) => [
-    verdictUnder(isTrusted ? [user, project] : [user], [toolName, other], subject, usual),
-    isTrusted ? "allow" : verdictUnder([project], [toolName, other], subject, "allow"),
+  const verdicts = readingsOf(toolName).flatMap((names) => [
+    verdictUnder(isTrusted ? [user, project] : [user], names, subject, usual),
+    isTrusted ? "allow" : verdictUnder([project], names, subject, "allow"),
   ]);
   return strictest(verdicts);
 }

@@ -24,6 +24,7 @@ import { runCommand } from "./run-command.ts";
 import { screenshot } from "./screenshot.ts";
 import { sessionSearch } from "./session-search.ts";
 import { skill, skillWrite } from "./skills.ts";
+import { allSpellings } from "./spellings.ts";
 import { strReplace } from "./str-replace.ts";
 import { tasklist } from "./tasklist.ts";
 import { terminal } from "./terminal.ts";
@@ -99,7 +100,10 @@ export function isDisabled(name: string, config: Config): boolean {
   const { disabled, only } = config.tools;
   if (only && !only.some((pattern) => matches(pattern, name))) return true;
   const isOff = (one: string): boolean => disabled.some((pattern) => matches(pattern, one));
-  return settingNames(name).some(isOff) || offWithBundle(name, config) !== undefined;
+  return (
+    settingNames(name).flatMap(allSpellings).some(isOff) ||
+    offWithBundle(name, config) !== undefined
+  );
 }
 
 /** Each round asks twice, and a config seldom changes. */

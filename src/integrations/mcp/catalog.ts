@@ -4,6 +4,7 @@ import { MCP_PREFIX } from "../../protocol/extensions.ts";
 import { itemsOf } from "../../protocol/loose.ts";
 import { anyObject, array, boolean, nonBlank, object, optional } from "../../protocol/schema.ts";
 import { string, withDefault, type Infer } from "../../protocol/schema.ts";
+import { noteSpellings } from "../../tools/spellings.ts";
 import type { Connection } from "./connection.ts";
 import { mirrorsOf } from "./headers.ts";
 import { HttpTransport } from "./http.ts";
@@ -47,6 +48,19 @@ export function prefixOf(server: string): string {
   return `${MCP_PREFIX}${fits ? name : withHash(name, server, MAX_SERVER_LENGTH)}__`;
 }
 
+/** Lets the user's patterns find a tool whose `name` is not made of the names that they know. */
+export function noteOrigin(name: string, server: string, tool: string): void {
+  const prefix = prefixOf(server);
+  const under = (start: string): string[] => [start + name.slice(prefix.length), start + tool];
+  const written = under(`${MCP_PREFIX}${server}__`);
+  // The server "a__b" would pass for a tool of the server "a".
+  const isAmbiguous = `${server}_`.includes("__");
+  noteSpellings(name, {
+    own: [...under(prefix), ...(isAmbiguous ? [] : written)],
+    alike: [...written, ...under(`${MCP_PREFIX}${cleaned(server)}__`)],
+  });
+}
+
 /** A name that needs no change is never taken by one that does, since the user's rules hold it. */
 export function named(server: string, tools: readonly OfferedTool[]): Map<string, OfferedTool> {
   const prefix = prefixOf(server);
@@ -58,6 +72,7 @@ export function named(server: string, tools: readonly OfferedTool[]): Map<string
     const fits = isFree && name.length <= MAX_NAME_LENGTH;
     byName.set(fits ? name : withHash(name, tool.name, MAX_NAME_LENGTH), tool);
   }
+  for (const [name, tool] of byName) noteOrigin(name, server, tool.name);
   return byName;
 }
 

@@ -6,6 +6,7 @@ import type { PeerCommand, PeerSettings } from "../../config/peers.ts";
 import { makePrivateFolder } from "../../platform/atomic-file.ts";
 import { isDirectory } from "../../platform/paths.ts";
 import type { ServerView } from "../../protocol/extensions.ts";
+import { noteOrigin, prefixOf } from "./catalog.ts";
 import type { ServerPlan } from "./pool.ts";
 
 type Source = ServerView["source"];
@@ -101,6 +102,8 @@ export function listServers(
   for (const [name, entry] of Object.entries(lentServers.get(ownerOf(seat)) ?? {})) {
     entries.set(name, [entry, "editor"]);
   }
+  // Patterns are tried on a server's whole family before it has started.
+  for (const name of entries.keys()) noteOrigin(`${prefixOf(name)}*`, name, "*");
   settings.credentials.learn([...entries.values()].map(([entry]) => entry));
   return [...entries].map(([name, [entry, source]]) =>
     listOne(name, entry, source, seat, services),

@@ -5,7 +5,7 @@ import { nonBlank, object, type JsonObject } from "../../protocol/schema.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../tools/tool.ts";
 import { adopt, type ForeignTool } from "../foreign-tool.ts";
 import type { Calls } from "./call.ts";
-import { prefixOf } from "./catalog.ts";
+import { noteOrigin, prefixOf } from "./catalog.ts";
 import { Content, describeResource } from "./content.ts";
 import { ServerError, type Server } from "./server.ts";
 
@@ -48,17 +48,21 @@ function resourceTools(server: Server): Definition[] {
     for (const resource of listOf(field(result, "contents"))) content.addResource(resource);
     return outputOf(content);
   }
-  const prefix = prefixOf(server.name);
+  function nameFor(tool: string): string {
+    const name = prefixOf(server.name) + tool;
+    noteOrigin(name, server.name, tool);
+    return name;
+  }
   return [
     {
-      name: `${prefix}list_resources`,
+      name: nameFor("list_resources"),
       description: `List the resources of ${server.name}: URI, name and description.`,
       parameters: {},
       isReading: true,
       run: list,
     },
     {
-      name: `${prefix}read_resource`,
+      name: nameFor("read_resource"),
       description: `Read one resource of ${server.name}.`,
       parameters: object({ uri: nonBlank() }).json(),
       isReading: true,
