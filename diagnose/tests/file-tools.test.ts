@@ -200,3 +200,81 @@ test("a task cannot start before those it depends on, and the list is kept", asy
   const listed = await app.tool("tasklist", {}, { sessionId });
   assert.equal(listed.output, "1. [done] Build\n2. [in_progress] Ship (after 1)");
 });
+
+const PRIVATE = { "private/deep/p.txt": "top secret\n", "open/o.txt": "top shelf\n" };
+const grepTop = (path?: string) => ({ name: "grep", args: { pattern: "top", path } });
+
+for (const permissions of [
+  { "*": { "private/*": "deny" } },
+  { read_file: { "private/*": "deny" } },
+  { read_file: { "private/*": "ask" } },
+  { grep: { "private/*": "deny" } },
+  { "*": "ask", grep: "allow", read_file: { "private/*": "deny" } },
+]) {
+  test(`grep skips what ${JSON.stringify(permissions)} keeps from it, and says so`, async (t) => {
+    const app = await startApp(t, { files: PRIVATE, config: { permissions } });
+    const [all, folder, file] = await app.runCalls(
+      [undefined, "private", "private/deep/p.txt"].map(grepTop),
+    );
+    assert.match(all.output, /^open\/o.txt:1:top shelf\n\(Skipped 1 path, .*rules.*p\.txt/);
+    assert.match(folder.output, /^No matches\.\n\(Skipped 1 path/);
+    assertFailed(file, /^Denied/);
+  });
+}
+
+test("an approved grep searches what the same rule asks about", async (t) => {
+  const script = [{ calls: [grepTop(), grepTop("private/deep/p.txt")] }, say("Done.")];
+  const config = { permissions: { "*": "ask" } };
+  const app = await startApp(t, { files: PRIVATE, config, script });
+  const { results } = await (await app.begin()).finished("allow");
+  for (const { output } of results) assert.match(output, /top secret$/);
+});
+
+test(
+  "grep is judged by the name of a linked folder too",
+  async (t) => {
+    const config = { permissions: { read_file: { "linked/*": "deny" } } };
+    const app = await startApp(t, { files: PRIVATE, config });
+    fs.symlinkSync("private", app.sandbox.path("linked"));
+    assert.match((await app.tool("grep", grepTop("linked").args)).output, /^No matches/);
+  },
+  POSIX_ONLY,
+);
+
+test("a folder's delete or move is judged by the paths beneath it, where they are and would be", async (t) => {
+  const permissions = { "*": { "private/*": "deny", "locked/*": "deny", "*.db": "ask" } };
+  const files = { ...PRIVATE, "data/old/a.db": "" };
+  const app = await startApp(t, { files, config: { permissions } });
+  const before = app.sandbox.tree();
+  const [asked, ...denied] = await app.runCalls([
+    operate("delete", "data", { recursive: true }),
+    operate("delete", "private", { recursive: true }),
+    operate("move", "private", { to: "public" }),
+    operate("move", "open", { to: "locked" }),
+  ]);
+  assertFailed(asked, /approval/);
+  for (const result of denied) assertFailed(result, /permission rules/);
+  assert.deepEqual(app.sandbox.tree(), before);
+  const allowed = await app.runCalls([
+    operate("move", "open", { to: "free" }),
+    operate("delete", "free", { recursive: true }),
+  ]);
+  for (const { ok, output } of allowed) assert.ok(ok, output);
+});
+
+test("neither a move nor a failed edit gives away a file that may not be read", async (t) => {
+  const permissions = { read_file: { "private/*": "deny" } };
+  const app = await startApp(t, { files: PRIVATE, config: { permissions } });
+  const path = "private/deep/p.txt";
+  const patch = `*** Begin Patch\n*** Update File: ${path}\n*** Move to: p.txt\n*** End Patch`;
+  const [missed, ...moves] = await app.runCalls([
+    { name: "str_replace", args: { path, old_str: "top secret x", new_str: "" } },
+    operate("move", path, { to: "p.txt" }),
+    operate("move", "private", { to: "public" }),
+    { name: "apply_patch", args: { patch } },
+  ]);
+  assertFailed(missed, /not found\. Read the file/);
+  for (const result of moves) assertFailed(result, /permission rules/);
+  const [within] = await app.runCalls([operate("move", "private/deep", { to: "private/far" })]);
+  assert.equal(within.ok, true);
+});

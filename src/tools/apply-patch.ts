@@ -19,8 +19,12 @@ export const applyPatch = defineTool({
     });
     return `Patch: ${parts.join(", ")}`;
   },
-  async run({ patch }, { files }) {
+  async run({ patch }, context) {
+    const { files } = context;
+    const parts = parsePatch(patch);
+    const { checkReach } = await import("./files/path-rules.ts");
+    for (const part of parts) if (part.to) await checkReach(TOOL.applyPatch, part, context);
     const { applyPatches } = await import("./patch/apply.ts");
-    return files.inTurn(() => applyPatches(parsePatch(patch), files));
+    return files.inTurn(() => applyPatches(parts, files));
   },
 });

@@ -8,6 +8,7 @@ import { boolean, nonBlank, object, oneOf, optional, string } from "../protocol/
 import type { Infer } from "../protocol/schema.ts";
 import { refuseRedactionMark } from "./files/editable-text.ts";
 import type { ProjectFiles } from "./files/project-files.ts";
+import { hasRules } from "./permissions.ts";
 import { defineTool, ToolError } from "./tool.ts";
 
 const input = object({
@@ -112,5 +113,13 @@ export const directoryOperate = defineTool({
   effect: "write",
   input,
   title,
-  run: async (request, { files }) => ({ text: await OPERATIONS[request.op](request, files) }),
+  async run(request, context) {
+    const operation = OPERATIONS[request.op];
+    if ([remove, move].includes(operation) && hasRules(context.config.permissions)) {
+      const { checkReach } = await import("./files/path-rules.ts");
+      const to = operation === move ? request.to : undefined;
+      await checkReach(TOOL.directoryOperate, { path: request.path, to }, context);
+    }
+    return { text: await operation(request, context.files) };
+  },
 });

@@ -14,6 +14,7 @@ const BROAD_KILL =
   "Not run: this would end every Node process, br0agent and the user's own programs included. " +
   `End your own job by its id, with ${TOOL.backgroundKill}; ${TOOL.backgroundStatus} lists them.`;
 
+const DENIED = "Denied by the user's permission rules. Do not try another way round.";
 const BY_RULE = 'a call that a permission rule marks "ask"';
 
 /** A rule names neither a folder nor an operation: one for a mkdir would allow a delete. */
@@ -37,6 +38,12 @@ function folderOf({ cwd }: JsonObject, { files }: ToolContext): string {
   return files.resolved(typeof cwd === "string" ? cwd : ".");
 }
 
+/** For a path that a call reaches without naming it. The call has yet to settle its approval. */
+export function obey(verdict: Verdict, { approval }: ToolContext): void {
+  if (verdict === "deny") throw new ToolError(DENIED);
+  if (verdict === "ask") approval.need(BY_RULE);
+}
+
 function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   const { config, approval, approvalLevel, files } = context;
   const effect = tool.changes?.(args) ? "write" : tool.effect;
@@ -45,9 +52,7 @@ function checkRules(tool: Tool, args: JsonObject, context: ToolContext): void {
   const subject = subjectOf(tool, args, context);
   if (!subject) return;
   const ruling = (name: string): Verdict => verdictFor(config.permissions, name, subject);
-  if (settingNames(tool.name).some((name) => ruling(name) === "deny")) {
-    throw new ToolError("Denied by the user's permission rules. Do not try another way round.");
-  }
+  if (settingNames(tool.name).some((name) => ruling(name) === "deny")) throw new ToolError(DENIED);
   if (verdictFor(config.permissions, tool.name, subject, usual) === "allow") return;
   const byLevel = `every ${tool.effect === "command" ? "command" : "change"} in this session`;
   const fitsARule =

@@ -3,7 +3,15 @@ import { TOOL } from "../protocol/names.ts";
 import { integer, nonBlank, object, string, withDefault } from "../protocol/schema.ts";
 import { EditableText, withLineFeeds } from "./files/editable-text.ts";
 import { describeLines, matchEdit } from "./files/matching.ts";
-import { defineTool, ToolError } from "./tool.ts";
+import { hasRules, verdictFor } from "./permissions.ts";
+import { defineTool, ToolError, type ToolContext } from "./tool.ts";
+
+/** Where the edit itself asks, its approval covers what a failure quotes. */
+function isUnreadable(path: string, { files, config, approval }: ToolContext): boolean {
+  if (!hasRules(config.permissions)) return false;
+  const verdict = verdictFor(config.permissions, TOOL.readFile, { paths: files.namesOf(path) });
+  return verdict === "deny" || (verdict === "ask" && !approval.coversFailure);
+}
 
 export const strReplace = defineTool({
   name: TOOL.strReplace,
@@ -15,12 +23,14 @@ export const strReplace = defineTool({
     new_str: string(),
     count: withDefault(integer({ min: 1 }, "Matches expected, default 1"), 1),
   }),
-  async run({ path, old_str, new_str, count }, { files }) {
+  async run({ path, old_str, new_str, count }, context) {
+    const { files } = context;
     const [oldText, newText] = [withLineFeeds(old_str), withLineFeeds(new_str)];
     if (oldText === "") throw new ToolError("old_str is empty. Use write_file to create text.");
     if (oldText === newText) throw new ToolError("old_str and new_str are the same.");
     const file = files.forWriting(path);
-    const edit = { oldText, newText, count, isSecret: files.isSecret(path, file) };
+    const isSecret = files.isSecret(path, file) || isUnreadable(path, context);
+    const edit = { oldText, newText, count, isSecret };
     const name = files.display(file);
     let text = "";
     // The log holds old_str, so an edit loses nothing even in a file too large to store.

@@ -1,6 +1,6 @@
 // What is asked of the search worker.
-import { array, boolean, integer, object, optional, string } from "../../protocol/schema.ts";
-import type { Infer } from "../../protocol/schema.ts";
+import { array, boolean, dictionary, integer, object, oneOf } from "../../protocol/schema.ts";
+import { optional, string, type Infer } from "../../protocol/schema.ts";
 
 const contentQuerySchema = object({
   pattern: string(),
@@ -9,10 +9,19 @@ const contentQuerySchema = object({
 });
 export type ContentQuery = Infer<typeof contentQuerySchema>;
 
+const ruleTableSchema = dictionary(dictionary(oneOf(["allow", "ask", "deny"])));
+const permissionsSchema = object({
+  user: ruleTableSchema,
+  project: optional(ruleTableSchema),
+  isTrusted: optional(boolean()),
+});
+
 export const querySchema = object({
   primary: string(),
-  /** Each file or folder to search, and the folder from which ignore rules apply to it. */
-  starts: array(object({ path: string(), top: string() })),
+  /** Each file or folder to search, the folder from which ignore rules apply, and its name as written. */
+  starts: array(object({ path: string(), top: string(), written: optional(string()) })),
+  /** Absent where the user has no rules. */
+  permissions: optional(permissionsSchema),
   glob: optional(string()),
   /** Absent when only names are searched. */
   content: optional(contentQuerySchema),

@@ -5,13 +5,18 @@ import { askWorker } from "../../platform/worker.ts";
 import { fileListSchema, type FileList } from "../../protocol/api.ts";
 import { parse } from "../../protocol/schema.ts";
 import type { ProjectFiles } from "../files/project-files.ts";
+import { checkPermission } from "../permission-check.ts";
+import { hasRules } from "../permissions.ts";
+import { readFile } from "../read-file.ts";
 import type { ToolContext, ToolOutput } from "../tool.ts";
 import type { Query } from "./query.ts";
 
 function startsFor(path: string | undefined, files: ProjectFiles): Query["starts"] {
-  return (path ? [path] : outermost(files.folders))
-    .map((start) => files.forReading(start).file)
-    .map((file) => ({ path: file, top: repositoryRoot(file) ?? files.folderOf(file) ?? file }));
+  return (path ? [path] : outermost(files.folders)).map((start) => {
+    const { file } = files.forReading(start);
+    const top = repositoryRoot(file) ?? files.folderOf(file) ?? file;
+    return { path: file, top, written: files.namesOf(start)[0] };
+  });
 }
 
 function ask(query: Query, signal?: AbortSignal): Promise<unknown> {
@@ -22,12 +27,22 @@ function ask(query: Query, signal?: AbortSignal): Promise<unknown> {
 export async function search(
   wanted: Pick<Query, "glob" | "content">,
   path: string | undefined,
-  { files, signal }: ToolContext,
+  context: ToolContext,
 ): Promise<ToolOutput> {
+  const { files, config, signal } = context;
   // A refusal that is thrown in the worker would arrive as a fault of ours.
   expandBraces(wanted.glob ?? "");
-  const starts = startsFor(path, files);
-  const query: Query = { ...wanted, primary: files.primary, starts, ripgrep: findProgram("rg") };
+  const isRuled = wanted.content !== undefined && hasRules(config.permissions);
+  if (isRuled && path && !isDirectory(files.resolved(path))) {
+    checkPermission(readFile, { path }, context);
+  }
+  const query: Query = {
+    ...wanted,
+    primary: files.primary,
+    starts: startsFor(path, files),
+    permissions: isRuled ? config.permissions : undefined,
+    ripgrep: findProgram("rg"),
+  };
   return { text: String(await ask(query, signal)) };
 }
 

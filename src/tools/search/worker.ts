@@ -10,6 +10,7 @@ import { holdsSecrets } from "../secrets.ts";
 import { candidates } from "./candidates.ts";
 import { compilePattern, querySchema, type ContentQuery, type Query } from "./query.ts";
 import { ruleOut } from "./ripgrep.ts";
+import { withheldTest } from "./withheld.ts";
 
 const MAX_ROWS = 300;
 const MAX_OUTPUT_LENGTH = 30_000;
@@ -58,11 +59,13 @@ function attempt<Result>(file: string, onSkip: OnSkip, read: () => Result): Resu
 }
 
 function* searchableFiles(query: Query, onSkip: OnSkip): Generator<string> {
+  const isWithheld = withheldTest(query);
   for (const { path, isRegular } of candidates(query, onSkip)) {
     const size = isRegular ? attempt(path, onSkip, () => statSync(path).size) : undefined;
     // One that the search names itself has been approved.
-    const isSecret = holdsSecrets(path) && !query.starts.some((start) => start.path === path);
-    if (size && (isSecret || size > MAX_SEARCHED_BYTES)) onSkip(path);
+    const isNamed = query.starts.some((start) => start.path === path);
+    const isClosed = !isNamed && (holdsSecrets(path) || isWithheld(path));
+    if (size && (isClosed || size > MAX_SEARCHED_BYTES)) onSkip(path);
     else if (size) yield path;
   }
 }
@@ -82,7 +85,7 @@ function* nameRows(query: Query, onSkip: OnSkip): Generator<string> {
 }
 
 function describeSkips(names: string[]): string {
-  const why = `secret, unreadable or over ${formatBytes(MAX_SEARCHED_BYTES)}`;
+  const why = `secret, kept out by the user's rules, unreadable or over ${formatBytes(MAX_SEARCHED_BYTES)}`;
   const listed = names.sort().slice(0, LISTED_SKIPS).join(", ");
   return `(Skipped ${plural(names.length, "path")}, ${why}, such as ${listed}.)`;
 }
