@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { redactOutput } from "../../src/tools/redaction.ts";
 import { assertAsked, assertFailed, startApp } from "../harness/app.ts";
 import { POSIX_ONLY, test } from "../harness/test.ts";
 import { say } from "../model/replies.ts";
@@ -97,4 +99,75 @@ test("well-known tokens are redacted, their look-alikes are not, and no edit sto
   ]);
   assertFailed(rewritten, /never written/);
   assert.equal(app.sandbox.read("a.txt"), text);
+});
+
+const PEM = generateKeyPairSync("rsa", { modulusLength: 1024 })
+  .privateKey.export({ type: "pkcs1", format: "pem" })
+  .toString();
+const PEM_BODY = PEM.trim().split("\n").slice(1, -1);
+
+function assertKeyless(text: string) {
+  for (const line of PEM_BODY) assert.ok(!text.includes(line.slice(-12)), text);
+}
+
+test("an SSH key with a suffix is a secret file, and its public half is not", async (t) => {
+  const files = { id_ed25519_work: "a", "id_rsa.old": "a", "id_ed25519_work.pub": "a" };
+  const app = await startApp(t, { files });
+  const [work, old, open] = await app.runCalls(Object.keys(files).map(read));
+  for (const result of [work, old]) assertAsked(result, /may hold secrets/);
+  assert.equal(open.output, "1|a");
+});
+
+test(
+  "a private key under any name is redacted line for line, also from a page or a match within it",
+  async (t) => {
+    const app = await startApp(t, { files: { deploy_key: `${PEM}after\n` } });
+    const results = await app.runCalls([
+      read("deploy_key"),
+      call("read_file", { path: "deploy_key", offset: 3, limit: 2 }),
+      call("grep", { pattern: "^[^-]", path: "deploy_key" }),
+      call("str_replace", { path: "deploy_key", old_str: `${PEM_BODY[3]} x`, new_str: "" }),
+      ...["cat", "cat -n", "grep -Hn .", "grep -H .", "xargs echo <"].map((program) =>
+        call("run_command", { command: `${program} deploy_key` }),
+      ),
+    ]);
+    for (const { output } of results) assertKeyless(output);
+    assert.match(results[0].output, new RegExp(`KEY-----\\n${PEM_BODY.length + 3}\\|after$`));
+    assert.match(results[1].output, /^3\|\[redacted-key\]\n4\|\[redacted-key\]\n\(Lines 3-4 /);
+    assert.match(results[2].output, /^deploy_key:2:\[redacted-key\]\n/);
+  },
+  POSIX_ONLY,
+);
+
+test("a private key is known however it is quoted, and code that names its header is left alone", () => {
+  const lines = PEM.trim().split("\n");
+  const [begin, end] = [lines[0], lines.at(-1)];
+  const encrypted = [
+    begin,
+    "Proc-Type: 4,ENCRYPTED",
+    "DEK-Info: AES-128-CBC,0A1B",
+    "",
+    ...PEM_BODY,
+  ];
+  for (const text of [
+    JSON.stringify({ private_key: PEM }),
+    JSON.stringify(JSON.stringify(PEM.replaceAll("\n", "\r\n"))),
+    PEM.replaceAll("\n", "\r\n"),
+    lines.map((line) => `  "${line}\\n" +`).join("\n"),
+    lines.map((line) => `+    ${line}`).join("\n"),
+    encrypted.map((line, index) => `${index + 1}|${line}`).join("\n"),
+  ]) {
+    const safe = redactOutput(text, []);
+    assertKeyless(safe);
+    assert.equal(safe.split("\n").length, text.split("\n").length);
+    assert.equal(redactOutput(safe, []), safe);
+  }
+  for (const code of [
+    `const pem = [\n  "${begin}",\n  body,\n  "${end}",\n];`,
+    `if (text.startsWith("${begin}")) {\n  return parse(text);\n}\n${"a1".repeat(20)}`,
+    `${begin}\n...\n${end}\n${"a1".repeat(20)}`,
+    `${begin}\n`.repeat(50_000) + "a+".repeat(500_000) + "!a",
+  ]) {
+    assert.ok(redactOutput(code, []) === code, code.slice(0, 200));
+  }
 });

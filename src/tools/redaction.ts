@@ -1,14 +1,15 @@
-// Keeps the profiles' keys, and what looks like a token, out of all that a tool gives.
+// Keeps the profiles' keys, and what looks like a token or a private key, out of all that a tool gives.
 import { redact, REDACTION_MARK } from "../config/credentials.ts";
 import { isArray, isObject, type JsonObject } from "../protocol/schema.ts";
 import { PERSONAL_MARK } from "./personal-data.ts";
+import { withoutPrivateKeys } from "./private-keys.ts";
 import { TOKEN } from "./secrets.ts";
 
 /** What stands in the place of hidden text. */
 export const MARKS: readonly string[] = [REDACTION_MARK, PERSONAL_MARK];
 
 export function redactOutput(text: string, secrets: readonly string[]): string {
-  return redact(text, secrets).replace(TOKEN, REDACTION_MARK);
+  return redact(withoutPrivateKeys(text), secrets).replace(TOKEN, REDACTION_MARK);
 }
 
 /** Live text comes in pieces, so hold back an ending that could be the start of a key. */

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 
 const SECRET_FILE =
-  /^\.(env|envrc|netrc|pgpass|git-credentials)($|\.)|\.(env|pem|key|p12|pfx|ppk)$|^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$/i;
+  /^\.(env|envrc|netrc|pgpass|git-credentials)($|\.)|\.(env|pem|key|p12|pfx|ppk)$|^id_(rsa|dsa|ecdsa|ed25519)(?![a-z]|.*\.pub$)/i;
 const ONLY_A_MODEL = /(^|\.)(example|sample|template|dist)(\.|$)/i;
 
 export function holdsSecrets(file: string): boolean {

@@ -1,5 +1,6 @@
 // Finds where an edit applies. The only liberty taken is tabs for spaces; all else must be exact.
 import { clip, plural } from "../../protocol/text.ts";
+import { withoutPrivateKeys } from "../private-keys.ts";
 import { ToolError } from "../tool.ts";
 import { countLineFeeds, type EditableText, type Replacement } from "./editable-text.ts";
 
@@ -114,7 +115,7 @@ const MAX_COMPARED_LENGTH = 2_000_000;
 
 function notFound(file: EditableText, { oldText, isSecret }: Edit): ToolError {
   const problem = "Nothing changed: old_str was not found.";
-  const lines = file.text.slice(0, MAX_COMPARED_LENGTH).split("\n");
+  const lines = withoutPrivateKeys(file.text.slice(0, MAX_COMPARED_LENGTH)).split("\n");
   const oldLines = oldText.trim().split("\n");
   const first = isSecret ? undefined : nearestBlock(lines, oldLines);
   if (first === undefined) return new ToolError(`${problem} Read the file, and copy from it.`);

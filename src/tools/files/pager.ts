@@ -1,5 +1,6 @@
 // Takes one page of numbered lines out of text that may arrive in pieces, in bounded memory.
 import { clip, plural } from "../../protocol/text.ts";
+import { KeyMask } from "../private-keys.ts";
 import { ToolError } from "../tool.ts";
 
 const MAX_PAGE_BYTES = 50_000;
@@ -9,6 +10,8 @@ const MAX_LINE_LENGTH = 2000;
 
 export class Pager {
   private readonly shown: string[] = [];
+  /** It sees the lines before the page too, since a page may begin within a key. */
+  private readonly keys = new KeyMask();
   private roomBytes: number;
   private lineCount = 0;
   private line = "";
@@ -60,11 +63,12 @@ export class Pager {
 
   private endLine(): void {
     this.lineCount++;
+    const safe = this.keys.line(this.line);
     const hasRoom = this.shown.length < this.limit && this.roomBytes > 0;
     if (this.lineCount >= this.firstLine && hasRoom) {
-      const text = this.line.replace(/\r$/, "");
-      const note =
-        text.length > MAX_LINE_LENGTH ? ` (line cut: ${this.lineLength} characters)` : "";
+      const text = safe.replace(/\r$/, "");
+      const isCut = this.line.replace(/\r$/, "").length > MAX_LINE_LENGTH;
+      const note = isCut ? ` (line cut: ${this.lineLength} characters)` : "";
       const row = `${this.lineCount}|${clip(text, MAX_LINE_LENGTH)}${note}`;
       this.roomBytes -= Buffer.byteLength(row) + 1;
       if (this.roomBytes >= 0 || this.shown.length === 0) this.shown.push(row);

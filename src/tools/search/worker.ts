@@ -6,6 +6,7 @@ import { isBinary, readableText } from "../../platform/text-encoding.ts";
 import type { FileList } from "../../protocol/api.ts";
 import { parse } from "../../protocol/schema.ts";
 import { clip, formatBytes, plural } from "../../protocol/text.ts";
+import { withoutPrivateKeys } from "../private-keys.ts";
 import { holdsSecrets } from "../secrets.ts";
 import { candidates } from "./candidates.ts";
 import { compilePattern, querySchema, type ContentQuery, type Query } from "./query.ts";
@@ -76,7 +77,9 @@ function* contentRows(query: Query, content: ContentQuery, onSkip: OnSkip): Gene
     const bytes = attempt(file, onSkip, () => readFileSync(file));
     if (!bytes || isBinary(bytes)) continue;
     const name = displayPath(query.primary, file);
-    yield* rowsOfFile(name, readableText(bytes), pattern, content.contextLines);
+    // A row from within a key could not be known for one later.
+    const text = withoutPrivateKeys(readableText(bytes));
+    yield* rowsOfFile(name, text, pattern, content.contextLines);
   }
 }
 
