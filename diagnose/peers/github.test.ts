@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { findProgram } from "../../src/platform/paths.ts";
 import { takeLock } from "../../src/sessions/lock.ts";
 import { prepare, startApp } from "../harness/app.ts";
+import { BOOK, readings } from "../harness/context.ts";
 import { NUMBER, startGitHub } from "../harness/github.ts";
 import { initRepository } from "../harness/repository.ts";
+import { writeFiles } from "../harness/sandbox.ts";
 import { needs, ROOT, test } from "../harness/test.ts";
 import { say } from "../model/replies.ts";
 
@@ -13,8 +15,8 @@ const NEEDS_GH = needs(findProgram("gh"), "gh");
 const FEATURE = { "cart.js": "round(total);\n", "hooks/post-checkout": "#!/bin/sh\ntouch ran\n" };
 const at = (day: number) => `2026-01-0${day}T00:00:00Z`;
 
-async function startProject(t) {
-  const app = await startApp(t, { files: { "cart.js": "total;\n" } });
+async function startProject(t, setup = {}) {
+  const app = await startApp(t, { files: { "cart.js": "total;\n" }, ...setup });
   const { sandbox } = app;
   initRepository(sandbox);
   const github = await startGitHub(sandbox, FEATURE);
@@ -147,6 +149,32 @@ test(
       assert.doesNotMatch(tools.map((tool) => tool.function.name).join(), /webfetch|run_command/);
     }
     assert.equal(sandbox.has("ran"), false);
+  },
+  NEEDS_GH,
+);
+
+test(
+  "a pull request's session hears from onSessionStart, and keeps both texts through compaction",
+  async (t) => {
+    const { app, sandbox, github, open } = await startProject(t, {
+      files: BOOK,
+      window: 8192,
+      profile: { contextLength: 8192 },
+      config: {
+        plugins: ["./host.mjs"],
+        context: { mode: "cyclic" },
+        agent: { titleTimeoutMs: 0 },
+      },
+    });
+    writeFiles(sandbox.data, {
+      "host.mjs": 'export default { hooks: { onSessionStart: () => "Welcome." } };',
+    });
+    github.thread.body = "Fixes the cents. ".repeat(500);
+    const sessionId = /#\/s\/(\S+)/.exec((await open()).stdout)![1];
+    app.model.script.push(...readings(30).map((call) => ({ calls: [call] })), say("Fine."));
+    assert.equal((await app.chat("Review it", { sessionId })).answer, "Fine.");
+    assert.match(app.model.requests.at(-1)!.text, /hidden to save room/);
+    for (const { text } of app.model.requests) assert.match(text, /Fixes the cents[^]*Welcome/);
   },
   NEEDS_GH,
 );

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { assertRefused, startModel } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
-import { readings, sent, startFilling, tokensOf } from "../harness/context.ts";
+import { ctx, readings, sent, startFilling, tokensOf } from "../harness/context.ts";
 import { mockServer } from "../harness/mcp.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { FOREVER, gate, test, until } from "../harness/test.ts";
@@ -114,6 +114,30 @@ for (const [owner, typed, given] of [
       readFileSync(app.sessionFile(session.id, "messages.jsonl"), "utf8"),
       /"expansion"/,
     );
+  });
+}
+
+for (const mode of ["normal", "cyclic"]) {
+  test(`what plugins say at the start outlasts ${mode} compactions, as far as it fits`, async (t) => {
+    const names = ["first", "second", "third"];
+    const { app, sandbox, session, last, dividers } = await startFilling(t, {
+      context: { mode },
+      config: { plugins: names.map((name) => `./${name}.mjs`) },
+    });
+    for (const name of names) {
+      writeFiles(sandbox.data, {
+        [`${name}.mjs`]: `export default { hooks: {
+          onSessionStart: () => "From ${name}. ".padEnd(2500, "and so on "),
+          beforeLLMCall: ({ round }) => (round === 2 ? "In passing." : undefined),
+        } };`,
+      });
+    }
+    await session.turn("Begin", [...readings(1), ctx("hide", { ids: ["1-999"] })]);
+    await app.restart();
+    await session.turn("Write them", writings(1));
+    await session.turn("Write more", writings(40, 1));
+    assert.ok((await dividers()).length > 1);
+    assert.deepEqual(sent(last()).match(/From \w+|In passing/g), ["From first", "From second"]);
   });
 }
 

@@ -214,8 +214,8 @@ export class Conversation {
     this.say({ kind, id, text, attached, media, skill, paths: files.map(({ path }) => path) });
   }
 
-  private addNote({ seq: id, kind, text, paths }: LogRecord<"note">): void {
-    this.say({ kind: kind === "rules" ? kind : "note", id, text, paths, topic: kind });
+  private addNote({ seq: id, kind, text, paths, isOpening }: LogRecord<"note">): void {
+    this.say({ kind: kind === "rules" ? kind : "note", id, text, paths, topic: kind, isOpening });
   }
 
   private addCommand(record: ReplyRecord): void {

@@ -7,7 +7,7 @@ import { formatCount } from "../protocol/text.ts";
 import type { Budget } from "./budget.ts";
 import type { Conversation } from "./conversation.ts";
 import { authorOf } from "./edits.ts";
-import { idsOf, isMarker, isPrompt, sizeOf, type Group } from "./groups.ts";
+import { idsOf, isMarker, isOpeningNote, isPrompt, sizeOf, type Group } from "./groups.ts";
 import { partsOf, standingOf, type Part } from "./items.ts";
 
 type Edit = Entry<"context_edit">;
@@ -92,6 +92,7 @@ export class Editor {
     }
     if (op === "pin") return isPinned && "is pinned already";
     if (isPinned) return "is pinned by the user";
+    if (isModel && isOpeningNote(group)) return "was given for the whole session, and stays";
     if (isModel && isProtected(group)) return "holds the user's words, which stay as they are";
     const isRewritable = whole !== group || sizeOf(group).attached > 0;
     return op === "rewrite" && !isRewritable && "is not a tool's result or an attachment";
@@ -110,5 +111,5 @@ export class Editor {
 }
 
 function isProtected(group: Group): boolean {
-  return isPrompt(group) || group.kind === "rules";
+  return isPrompt(group) || group.kind === "rules" || isOpeningNote(group);
 }

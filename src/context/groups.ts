@@ -38,6 +38,7 @@ export interface Said {
   skill?: string;
   /** The kind of a note's record. */
   topic?: Entry<"note">["kind"];
+  isOpening?: boolean;
 }
 
 export type Group = Reply | Said;
@@ -61,6 +62,11 @@ export function weigh(value: unknown): number {
 
 export function isPrompt(group: Group): group is Said & { kind: "prompt" | "steer" } {
   return group.kind === "prompt" || group.kind === "steer";
+}
+
+/** What a session is told once, at its start: a pull request, or a plugin's word. */
+export function isOpeningNote(group: Group): boolean {
+  return group.kind === "note" && (group.topic === "pull_request" || group.isOpening === true);
 }
 
 export function isMarker(group: Group): group is Said & { kind: "gap" | "summary" } {

@@ -2,7 +2,7 @@
 import { keyOf } from "../knowledge/skills/skill.ts";
 import { TOOL } from "../protocol/names.ts";
 import type { Edits } from "./edits.ts";
-import { bytesOf, isPrompt, ownBytes, resultsOf, sizeOf, weigh } from "./groups.ts";
+import { bytesOf, isOpeningNote, isPrompt, ownBytes, resultsOf, sizeOf, weigh } from "./groups.ts";
 import type { Group, Result } from "./groups.ts";
 import { REPLACES_LOADED } from "./skill-text.ts";
 import type { View } from "./view.ts";
@@ -10,7 +10,7 @@ import type { View } from "./view.ts";
 export interface Held {
   /** What is pinned, the first prompt, and the first and last of this turn. */
   always: Group[];
-  /** Nested rules, skills, and this turn's other prompts. They go only when nothing else would fit. */
+  /** Nested rules, opening notes, skills, and this turn's other prompts. They go only when nothing else would fit. */
   usually: Group[];
   /** The prompts and results that hold a skill's instructions, which are not masked either. */
   skills: Map<Group | Result, Group>;
@@ -18,6 +18,8 @@ export interface Held {
 
 /** Of all that can be sent. Past it, the skills that were loaded first are let go. */
 const SKILL_SHARE = 0.4;
+/** Of the same. A note that would pass it is let go. */
+const OPENING_SHARE = 0.25;
 
 /** The new text of a loaded skill is in the call that wrote it. */
 function isRewrite(part: Group | Result): part is Result {
@@ -47,7 +49,16 @@ export function isLoaded(name: string, { holdable }: View): boolean {
 
 /** Few groups can be held, and a view lists those, so that a round need not look at all the others. */
 export function mayBeHeld(group: Group, { pinned }: Edits): boolean {
-  return isPrompt(group) || group.kind === "rules" || pinned.has(group.id) || holdsSkill(group);
+  const isInstruction = isPrompt(group) || group.kind === "rules" || isOpeningNote(group);
+  return isInstruction || pinned.has(group.id) || holdsSkill(group);
+}
+
+function openingNotesIn({ holdable }: View, maxBytes: number): Group[] {
+  const notes: Group[] = [];
+  for (const note of holdable.filter(isOpeningNote)) {
+    if (bytesOf([...notes, note]) <= maxBytes * OPENING_SHARE) notes.push(note);
+  }
+  return notes;
 }
 
 /** The latest text of each skill, with its group. */
@@ -84,7 +95,8 @@ export function heldIn(view: View, maxBytes: number): Held {
   const pinned = holdable.filter(({ id }) => edits.pinned.has(id));
   const always = [...new Set([...pinned, ...first, ...turn.slice(0, 1), ...turn.slice(-1)])];
   const skills = skillsIn(view, maxBytes);
-  const others = [...holdable.filter(({ kind }) => kind === "rules"), ...skills.values(), ...turn];
+  const rules = holdable.filter(({ kind }) => kind === "rules");
+  const others = [...rules, ...openingNotesIn(view, maxBytes), ...skills.values(), ...turn];
   return {
     always,
     usually: [...new Set(others)].filter((group) => !always.includes(group)),

@@ -183,6 +183,8 @@ const FIELDS = {
     ]),
     text: string(),
     paths: array(string()),
+    /** A plugin has given it once, for the whole session. */
+    isOpening: optional(boolean()),
   }),
   context_edit: object({
     op: editOperationSchema,
@@ -371,6 +373,7 @@ export function toEvent(record: LogRecord): StoredEvent | undefined {
   if (record.type === "tool_result") return { ...record, media: undefined, seen: undefined };
   if (record.type === "usage") return { ...record, estimate: undefined };
   if (record.type === "done") return { ...record, gone: undefined };
+  if (record.type === "note") return { ...record, isOpening: undefined };
   if (!hasWords(record)) return record;
   return { ...record, media: undefined, context: undefined, expansion: undefined };
 }

@@ -45,7 +45,9 @@ export class TurnHooks implements Hooks {
     for (const hook of hooks) {
       for (const plugin of this.plugins) {
         const text = textAt(await this.call(plugin, hook, { round }))?.trim();
-        if (text) notes.push({ type: "note", kind: "plugin", text, paths: [plugin.name] });
+        if (!text) continue;
+        const isOpening = hook === "onSessionStart" || undefined;
+        notes.push({ type: "note", kind: "plugin", text, paths: [plugin.name], isOpening });
       }
     }
     return notes;
