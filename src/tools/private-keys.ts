@@ -30,8 +30,8 @@ export class KeyMask {
         body ? header + REDACTION_MARK : whole,
       );
     }
-    if (this.place === "outside" || (this.place === "after header" && FIELD.test(text)))
-      return text;
+    if (this.place === "outside") return text;
+    if (this.place === "after header" && FIELD.test(text)) return text;
     const [whole, before, run, after] = BODY_LINE.exec(text) ?? [];
     if (whole !== undefined && !run) return text;
     const isFull = run !== undefined && run.length >= FULL_LINE_LENGTH;
