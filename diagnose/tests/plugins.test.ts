@@ -277,6 +277,28 @@ test("an edit of the module applies at the next turn, and a project cannot load 
   );
 });
 
+test("an eager tool's schema follows an edit, and an unchanged one keeps the prefix", async (t) => {
+  const module = (properties: string, result = "") => ({
+    "counter.mjs": `export default { tools: [{ name: "count", description: "Counts.", run: () => "${result}",
+      parameters: { type: "object", title: undefined, properties: { ${properties} } } }] };`,
+  });
+  const { app, sandbox, session, configure } = await start(t, module("path: {}"));
+  configure({ tools: { eager: ["count"] } });
+  const sentParameters = async () => {
+    await session.turn("Go");
+    const { parameters } = app.model.requests.at(-1)!.body.tools!.at(-1)!.function;
+    return Object.keys(parameters.properties);
+  };
+  assert.deepEqual(await sentParameters(), ["path"]);
+  writeFiles(sandbox.data, module("file: {}, unit: {}"));
+  assert.deepEqual(await sentParameters(), ["file", "unit"]);
+  await app.restart();
+  await sentParameters();
+  writeFiles(sandbox.data, module("unit: {}, file: {}", "The same to the model"));
+  await sentParameters();
+  assertEachExtendsTheLast(app.model.requests.slice(1));
+});
+
 test("the command line lists, adds, switches and removes plugins, bundled ones too", async (t) => {
   const noisy = `console.log("loaded"); export default { description: "Says hi", tools: [${giving("hi", "hi")}] };`;
   const { sandbox, model } = await prepare(t, {

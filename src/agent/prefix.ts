@@ -1,5 +1,6 @@
 // The fixed start of every request. It is stored in the log, so that it outlives a restart, an
 // edit of the rules and an upgrade, and the backend's cache stays good.
+import { isDeepStrictEqual } from "node:util";
 import { redact } from "../config/credentials.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Conversation } from "../context/conversation.ts";
@@ -10,7 +11,7 @@ import { TOOL, type Mode } from "../protocol/names.ts";
 import type { Entry } from "../protocol/records.ts";
 import { NO_ADDITIONS, type AddedTools } from "../tools/additions.ts";
 import { findTool, shareOut } from "../tools/registry.ts";
-import { specOf } from "../tools/tool.ts";
+import { specOf, type Tool } from "../tools/tool.ts";
 import { allowed } from "./added-tools.ts";
 import { skillsForPrompt } from "./skills.ts";
 import { toolSet } from "./tool-set.ts";
@@ -30,6 +31,15 @@ export interface ChosenPrefix {
   toStore: Entry[];
 }
 
+/** Our own tools keep their frozen wording. A plugin's or a server's may take other arguments by now. */
+function hasOutdatedTool(known: Entry<"prefix"> | undefined, tools: readonly Tool[]): boolean {
+  const asStored = (spec: object = {}): unknown => JSON.parse(JSON.stringify(spec));
+  return tools.some(
+    (tool, index) =>
+      tool.origin && !isDeepStrictEqual(asStored(specOf(tool)), asStored(known?.tools[index])),
+  );
+}
+
 export function choosePrefix(
   setting: Setting,
   settings: Settings,
@@ -47,7 +57,8 @@ export function choosePrefix(
     (setting.added ? names : names.filter((name) => findTool(name))).join();
   const hasSameTools =
     joined(known?.tools.map((tool) => tool.name)) === toolNames.join() &&
-    joined(known?.deferred) === deferred.join();
+    joined(known?.deferred) === deferred.join() &&
+    !hasOutdatedTool(known, tools);
   // A fork is sent its parent's list, though the pipeline refuses it a few of those.
   if (known && (hasSameTools || charter?.inherits)) return { prefix: known, toStore: [] };
   const [earlier] = frozen.values();
