@@ -12,7 +12,7 @@ import { loadSkill, skillFile, writeSkill } from "../harness/knowledge.ts";
 import { lastPrompt } from "../harness/prompts.ts";
 import { writeFiles } from "../harness/sandbox.ts";
 import { POSIX_ONLY, SEED, test } from "../harness/test.ts";
-import { startSession } from "../harness/undo.ts";
+import { sessionOf, startSession } from "../harness/undo.ts";
 import { read } from "../model/replies.ts";
 
 const USERS_ONLY = "Wipes it\ndisable-model-invocation: true";
@@ -151,6 +151,36 @@ test(
     assert.doesNotMatch(app.model.requests.at(-1).text, /SECRET/);
     assert.match(noticesOf(run).join(), /far.*links outside/);
     assertFailed(run.results[1], /outside the session's folders/);
+  },
+  POSIX_ONLY,
+);
+
+test(
+  "a session in a sub-folder has its repository's skills, nearest first, but none from above or by a link",
+  async (t) => {
+    const { app, sandbox } = await startSession(t, {
+      files: {
+        ".claude/skills/above/SKILL.md": skillFile("above", "Not the repository's"),
+        "shop/.git/HEAD": "",
+        "shop/.claude/skills/lint/SKILL.md": skillFile("lint", "Shadowed"),
+        "shop/.claude/skills/release/SKILL.md": skillFile("release", "Of the root"),
+        "shop/private/SKILL.md": skillFile("far", "SECRET"),
+        "shop/cart/.claude/skills/lint/SKILL.md": skillFile("lint", "Of the package"),
+        "loose/a.txt": "",
+      },
+    });
+    symlinkSync(sandbox.path("shop/private"), sandbox.path("shop/.claude/skills/far"));
+    const sessionIn = async (folder: string) =>
+      sessionOf(app, await app.newSession({ projectRoot: sandbox.path(folder) }));
+    const run = await (await sessionIn("shop/cart")).turn("Go", [loadSkill("release")]);
+    assert.deepEqual(systemOf(app).match(/^- .*/gm), [
+      "- lint: Of the package",
+      "- release: Of the root",
+    ]);
+    assert.match(run.results[0].output, /Steps of release/);
+    assert.match(noticesOf(run).join(), /far.*links outside/);
+    await (await sessionIn("loose")).turn("Go");
+    assert.doesNotMatch(systemOf(app), /- above/);
   },
   POSIX_ONLY,
 );

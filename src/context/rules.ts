@@ -1,6 +1,7 @@
 // Reads the user's rules, the project's from its root down to the session's folders, and those below.
 import { join } from "node:path";
 import { encodingWarnings } from "../knowledge/encoding-warning.ts";
+import { objectionToReading } from "../knowledge/project-word.ts";
 import { readRange } from "../platform/file-range.ts";
 import * as paths from "../platform/paths.ts";
 import { readableText } from "../platform/text-encoding.ts";
@@ -40,28 +41,13 @@ interface Candidate extends Pick<Section, "path"> {
   objection: () => string | undefined;
 }
 
-/** Above the project, a folder such as /tmp lets anyone plant a file. */
-function isPlanted(file: string): boolean {
-  const owner = paths.statIfPresent(file)?.uid;
-  return ![0, process.getuid?.() ?? owner].includes(owner);
-}
-
 function candidatesIn(levels: readonly string[], { folders, primary }: Place): Candidate[] {
-  const isInSession = (file: string): boolean =>
-    folders.some((folder) => paths.isInside(folder, file));
-
-  function objection(file: string): string | undefined {
-    if (isInSession(paths.resolveLinks(file))) return undefined;
-    if (paths.resolveLinks(file) !== file) return "it links outside the session's folders";
-    return isPlanted(file) ? "it belongs to another account" : undefined;
-  }
-
   return [...new Set(levels)]
     .flatMap((level) => RULES_FILES.map((name) => join(level, name)))
     .map((file) => ({
       file,
       path: paths.displayPath(primary, file),
-      objection: () => objection(file),
+      objection: () => objectionToReading(file, folders),
     }));
 }
 

@@ -7,6 +7,7 @@ import { readableText } from "../../platform/text-encoding.ts";
 import { toAppError } from "../../protocol/errors.ts";
 import { formatBytes } from "../../protocol/text.ts";
 import { encodingWarnings } from "../encoding-warning.ts";
+import { objectionToReading } from "../project-word.ts";
 import { keyOf, MAX_SKILL_BYTES, parseSkill, SKILL_FILE, type Skill } from "./skill.ts";
 
 export const OWN_SKILLS = ".br0agent/skills";
@@ -26,21 +27,30 @@ export interface FoundSkill extends Skill {
   source: "project" | "user";
 }
 
+/** Up to the root of its repository, nearest first. */
+function foldersAbove(folder: string): string[] {
+  const root = paths.repositoryRoot(folder);
+  const parents = paths.ancestry(folder).slice(0, -1);
+  return parents.filter((parent) => root && paths.isInside(root, parent)).reverse();
+}
+
 export class Shelf {
   /** What was skipped and why, as sentences for the user. */
   readonly warnings: string[] = [];
   private readonly byKey = new Map<string, FoundSkill>();
   private readonly met = new Set<string>();
+  private readonly folders: readonly string[];
 
   /** Of two with one name, the first wins: the project's own, the shared folders', then the user's. */
-  constructor(
-    private readonly place: SkillPlace,
-    dataFolder: string,
-  ) {
+  constructor(place: SkillPlace, dataFolder: string) {
+    this.folders = place.folders.map((folder) => paths.resolveLinks(folder));
     const own = usersSkills(dataFolder);
-    const roots = [...new Set([place.primary, ...place.folders])]
+    const realOwn = usersSkills(paths.resolveLinks(dataFolder));
+    const roots = [
+      ...new Set([place.primary, ...place.folders, ...this.folders.flatMap(foldersAbove)]),
+    ]
       .flatMap((folder) => PROJECT_SKILLS.map((name) => join(folder, name)))
-      .filter((root) => root !== own);
+      .filter((root) => root !== own && root !== realOwn);
     for (const root of roots) this.orWarn(() => this.addAll(root, "project"));
     this.orWarn(() => this.addAll(own, "user"));
   }
@@ -84,7 +94,7 @@ export class Shelf {
     const file = paths.resolveLinks(named);
     if (this.met.has(file)) return;
     const skill =
-      this.objectionTo(file, source) ??
+      this.objectionTo(named, source) ??
       parseSkill(readableText(readFileSync(file)), basename(folder));
     if (typeof skill === "string") {
       return void this.warnings.push(`The skill ${named} was skipped, because ${skill}.`);
@@ -96,10 +106,8 @@ export class Shelf {
   }
 
   private objectionTo(file: string, source: FoundSkill["source"]): string | undefined {
-    const holds = (folder: string): boolean => paths.isInside(paths.resolveLinks(folder), file);
-    if (source === "project" && !this.place.folders.some(holds)) {
-      return "it links outside the session's folders";
-    }
+    const objection = source === "project" && objectionToReading(file, this.folders);
+    if (objection) return objection;
     const isTooLarge = (paths.statIfPresent(file)?.size ?? 0) > MAX_SKILL_BYTES;
     return isTooLarge ? `it is larger than ${formatBytes(MAX_SKILL_BYTES)}` : undefined;
   }
