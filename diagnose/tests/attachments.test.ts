@@ -202,3 +202,25 @@ test("images beyond a prompt's budget go by path only", async (t) => {
   );
   assert.equal(lastPrompt(started.app).length, 1 + 4);
 });
+
+test(
+  "an upload during a command is not the command's, but its removal by one is undone",
+  async (t) => {
+    const started = await startSession(t);
+    const { sandbox, session } = started;
+    const waiting = session.turn("Wait", [
+      shell("touch ../begun; until test -e ../go; do sleep 0.02; done; touch made"),
+    ]);
+    await until(() => sandbox.has("../begun"));
+    const { path } = (await attach(started, "notes.txt", "mine")).body;
+    fs.writeFileSync(sandbox.path("../go"), "");
+    await waiting;
+    await session.post("/snapshots/1/restore");
+    assert.deepEqual([sandbox.has("made"), sandbox.has(path)], [false, true]);
+
+    await session.turn("Clean", [shell("rm -r .br0agent")]);
+    await session.post("/snapshots/2/restore");
+    assert.equal(sandbox.read(path), "mine");
+  },
+  POSIX_ONLY,
+);

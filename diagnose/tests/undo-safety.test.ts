@@ -89,7 +89,10 @@ test("a job left running, and changes to git's own data, are gaps that a rewritt
     [rewind.complete, summary(rewind.gaps)],
     [false, [". background_job", ".git git_folder"]],
   );
-  assert.match(ofType(await session.records(), "rewind")[0].gaps.join(), /left running.*own data/);
+  assert.match(
+    ofType(await session.records(), "rewind")[0].gaps.join(),
+    /^The project folder may .*left running.*own data/,
+  );
 });
 
 test("folders that a command made read-only go back, for an account that must obey modes", async (t) => {

@@ -10,7 +10,8 @@ import { programsOnly } from "../harness/programs.ts";
 import { freePort } from "../harness/sandbox.ts";
 import { redirectTo, startSite } from "../harness/site.ts";
 import { LINUX_ONLY, test, until } from "../harness/test.ts";
-import { callTool } from "../model/replies.ts";
+import { startSession, summary } from "../harness/undo.ts";
+import { callTool, shell, write } from "../model/replies.ts";
 
 const shoot = (url: string, rest = {}) => ({ name: "screenshot", args: { url, ...rest } });
 
@@ -155,4 +156,18 @@ test(
     ]);
   },
   LINUX_ONLY,
+);
+
+test(
+  "a screenshot is no part of a turn's changes, even while a job runs",
+  async (t) => {
+    const { sandbox, session } = await startSession(t, { files: { "a.html": "old" } });
+    await session.turn("Serve", [{ name: "bg_start", args: { command: "sleep 600" } }]);
+    await session.turn("Look", [write("a.html", "new"), shell("true"), shoot("a.html")]);
+    const { files, uncertain } = (await session.turns()).at(-1);
+    assert.deepEqual([summary(files), uncertain], [["a.html modified"], []]);
+    await session.post("/snapshots/2/restore");
+    assert.equal(sandbox.read("a.html"), "old");
+  },
+  LINUX_ONLY.skip ? LINUX_ONLY : NEEDS_BROWSER,
 );

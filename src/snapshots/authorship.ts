@@ -1,8 +1,9 @@
 // Decides whose a change is, from when it happened and from what other turns were doing.
 import { lstatSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { native } from "../platform/file-names.ts";
 import { ancestry, isInside } from "../platform/paths.ts";
+import { DATA_FOLDERS } from "../sessions/project-data.ts";
 import { ChangeSet, isSame } from "./changes.ts";
 import type { Ledger, Period } from "./ledger.ts";
 import { clockErrorMs } from "./scan.ts";
@@ -31,6 +32,7 @@ function isDuring(periods: readonly Period[], at: number): boolean {
 export class Authorship {
   private readonly commands: Period[];
   private readonly othersTools: ChangeSet;
+  private readonly dataFolders: string[];
   private inodes: Set<number | undefined> | undefined;
 
   constructor(
@@ -39,6 +41,7 @@ export class Authorship {
     private readonly baseline: Tree,
   ) {
     this.commands = own.pendingCommands;
+    this.dataFolders = own.folders.flatMap((root) => DATA_FOLDERS.map((name) => join(root, name)));
     const recent = others
       .flatMap((other) => other.toolChanges)
       .filter(({ at }) => at >= own.settledAt);
@@ -46,7 +49,21 @@ export class Authorship {
     this.othersTools = new ChangeSet(recent.map(({ change }) => change));
   }
 
-  of({ path, before, after }: Difference): Author {
+  /** br0agent adds screenshots and uploads at any time. Only a command's certain harm to one counts. */
+  of(difference: Difference): Author {
+    const author = this.likelyAuthor(difference);
+    const isHarm = author === "us" && difference.before.kind !== "absent";
+    return isHarm || !this.isProjectData(difference) ? author : "other";
+  }
+
+  /** In one of our data folders, or the folder that was made to hold it. */
+  private isProjectData({ path, before }: Difference): boolean {
+    const isMadeFor = (folder: string): boolean =>
+      before.kind === "absent" && isInside(path, folder) && statsOf(folder) !== undefined;
+    return this.dataFolders.some((folder) => isInside(folder, path) || isMadeFor(folder));
+  }
+
+  private likelyAuthor({ path, before, after }: Difference): Author {
     const claimed = this.othersTools.get(path);
     const isAllTheirs = claimed && isSame(claimed.before, before) && isSame(claimed.after, after);
     if (isAllTheirs && !claimed.doubt) return "other";

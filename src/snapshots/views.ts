@@ -42,7 +42,8 @@ export function viewChanges(changes: readonly Change[], primary: string): Change
 export function viewGaps(gaps: readonly Gap[], primary: string): GapView[] {
   return uniqueGaps(gaps).map(({ path: file, reason }) => {
     const path = displayPath(primary, file);
-    return { path, reason, message: `${path} ${GAP_WORDS[reason]}` };
+    const name = path === "." ? "The project folder" : path;
+    return { path, reason, message: `${name} ${GAP_WORDS[reason]}` };
   });
 }
 
