@@ -28,7 +28,10 @@ for (const programs of [["script", "bash"], ["tmux", "bash"], ["script"]]) {
       assert.equal(await type('echo "${PWD##*/} $NAME!"; test -t 0'), "sub é 😀!\n[exit 0]");
       assert.equal(await type("cat <<'END'\n\ta\\b\nEND\nfalse"), "\ta\\b\n[exit 1]");
       assert.equal(await type(`printf %s ${"x".repeat(9000)} | wc -c`), "9000\n[exit 0]");
-      assert.match(await type("echo 'open"), /(unexpected EOF|Unterminated).*\n\[exit \d\]$/);
+      for (const command of ["echo 'open", 'true\necho "open']) {
+        assertFailed(await call({ command }), /(unexpected EOF|Unterminated).*\n\[exit 2\]$/);
+      }
+      assert.equal(await type("echo $?"), "2\n[exit 0]");
 
       assert.match(
         await type('printf "Name? "; read who; echo "Hi $who"'),
@@ -48,6 +51,9 @@ for (const programs of [["script", "bash"], ["tmux", "bash"], ["script"]]) {
       await until(() => !isRunning(pid));
       assertFailed(await call({ command: "rm a" }), /^Not run: the terminal's shell was lost/);
       assert.equal(await type('echo "${PWD##*/}:$NAME"'), "project:\n[exit 0]");
+
+      await type("set -e");
+      assertFailed(await call({ command: "false" }), /The shell has ended/);
     },
     LINUX_ONLY.skip ? LINUX_ONLY : needs(findProgram(programs[0]!), programs[0]!),
   );
@@ -181,3 +187,13 @@ test("marks are found, and no other byte is lost, wherever the stream is cut", (
     { seed: SEED, numRuns: 2000 },
   );
 });
+
+test(
+  "a call that ends the shell has the shell's status",
+  async (t) => {
+    const { call } = await startTerminal(t);
+    assert.equal((await call({ command: "exit" })).ok, true);
+    assertFailed(await call({ command: "exit 3" }), /The shell has ended, with exit 3\./);
+  },
+  LINUX_ONLY.skip ? LINUX_ONLY : needs(findProgram("script"), "script"),
+);

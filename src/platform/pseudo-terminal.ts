@@ -8,6 +8,8 @@ import type { Invocation } from "./shell.ts";
 
 export interface TerminalHost {
   invocation: Invocation;
+  /** Whether its exit code is that of the program. */
+  passesStatusOn: boolean;
   /** What to write to the host, for the program to get these keys. */
   encode(keys: string): string;
   decoder(onOutput: (bytes: Buffer) => void): (bytes: Buffer) => void;
@@ -27,6 +29,7 @@ function scriptHost(script: string, command: string, platform: NodeJS.Platform):
       platform === "linux"
         ? { program: script, args: ["-qfec", command, "/dev/null"] }
         : { program: "/bin/bash", args: ["-c", piped, command] },
+    passesStatusOn: true,
     encode: (keys) => keys,
     decoder: (onOutput) => onOutput,
   };
@@ -55,6 +58,7 @@ function tmuxHost(tmux: string, command: string, folder: string): TerminalHost {
       program: tmux,
       args: ["-S", socket, "-f", "/dev/null", "-u", "-C", ...session, ";", ...lifetime],
     },
+    passesStatusOn: false,
     encode: sendKeys,
     decoder(onOutput) {
       function onLine(line: string): void {

@@ -13,6 +13,8 @@ const START_MS = 10_000;
 const MAX_LINE_BYTES = process.platform === "linux" ? 4000 : 1000;
 /** What was typed for a program, and not read by it, must not be run as a command. */
 const DROP_UNREAD = "while read -r -t 0 _ && read -r -t 1 _; do :; done";
+/** After an open quote, bash shows its last prompt again until another `eval` has been parsed. */
+const RENEW_PROMPT = '{ eval "(exit $?)"; } 2>/dev/null';
 const LINE_PIECE = /[^]{1,200}/gu;
 const UNAVAILABLE = `A terminal takes script or tmux, and neither is here. Use ${TOOL.runCommand}.`;
 
@@ -39,7 +41,8 @@ function startLine(key: string): string {
 
 /** As one `eval`, so that many lines end in one mark, and an open quote is an error and no wait. */
 function asOneCommand(command: string): string {
-  return `eval ${(command.match(LINE_PIECE) ?? []).map(shellQuote).join("\\\n")}\n`;
+  const quoted = (command.match(LINE_PIECE) ?? []).map(shellQuote).join("\\\n");
+  return `eval ${quoted}; ${RENEW_PROMPT}\n`;
 }
 
 export class Shell {
@@ -68,6 +71,12 @@ export class Shell {
     await resident.stop();
     context.signal.throwIfAborted();
     throw new ToolError(`The terminal did not start: ${oneLine(log) || "it gave no prompt"}.`);
+  }
+
+  /** The last command's, or once the shell has ended its own, where that can be known. */
+  get status(): number | undefined {
+    if (!this.resident.hasEnded) return this.resident.ending?.status;
+    return this.host.passesStatusOn ? this.group.status().exitCode : undefined;
   }
 
   /** At the shell's prompt it is a command. Otherwise it is a line for the program that is running. */

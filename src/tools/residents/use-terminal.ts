@@ -45,8 +45,9 @@ async function type(shell: Shell, input: TerminalInput, signal: AbortSignal): Pr
   await waitForPause(resident, INTERRUPT_MS, new AbortController().signal);
 }
 
-function describeState({ hasEnded, ending }: Resident, hasTyped: boolean): string {
-  if (hasEnded) return `[The shell has ended. ${AFRESH}]`;
+function describeState({ resident, status }: Shell, hasTyped: boolean): string {
+  const { hasEnded, ending } = resident;
+  if (hasEnded) return `[The shell has ended${status ? `, with exit ${status}` : ""}. ${AFRESH}]`;
   if (!ending) return STILL_RUNNING;
   return hasTyped
     ? `[exit ${ending.status}]`
@@ -76,13 +77,14 @@ export async function useTerminal(input: TerminalInput, context: ToolContext): P
       return { hasLeftovers: resident.isBusy };
     }),
   );
-  const state = signal.aborted ? "[Stopped by the user]" : describeState(resident, hasTyped);
-  const exitCode = hasTyped ? resident.ending?.status : undefined;
+  const state = signal.aborted ? "[Stopped by the user]" : describeState(shell, hasTyped);
+  const exitCode = hasTyped ? shell.status : undefined;
+  const hasFailed = resident.hasEnded ? shell.status !== 0 : Boolean(exitCode);
   const isRunning = !resident.ending && !resident.hasEnded;
   shell.wasRunning = isRunning;
   if (resident.hasEnded) await register.end(context);
   return {
-    ok: !exitCode && !signal.aborted && !isTooLate,
+    ok: !hasFailed && !signal.aborted && !isTooLate,
     text: [output, state, isTooLate && TOO_LATE].filter(Boolean).join("\n"),
     details: { exitCode, jobId: isRunning ? resident.id : undefined },
   };
