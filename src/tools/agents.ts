@@ -1,12 +1,23 @@
 // Starting sub-agents, and dealing with them.
 import { USUAL_AGENT_TYPE } from "../config/agent-starters.ts";
 import { MAX_TIMER_MS } from "../platform/async.ts";
+import { lstatIfPresent } from "../platform/paths.ts";
 import { TOOL } from "../protocol/names.ts";
 import { array, boolean, integer, nonBlank, object, optional, string } from "../protocol/schema.ts";
 import { withDefault } from "../protocol/schema.ts";
+import type { ProjectFiles } from "./files/project-files.ts";
 import { defineTool, ToolError } from "./tool.ts";
 
 const WAIT_MS = 600_000;
+/** Brackets are left out, since they are common in names such as app/[id]/page.tsx. */
+const GLOB = /[*?]|\{[^{},]*,/;
+
+/** Taken as a name, a glob would cover none of the files that were meant. */
+function refuseGlobs(paths: readonly string[] = [], files: ProjectFiles): void {
+  const glob = paths.find((path) => GLOB.test(path) && !lstatIfPresent(files.resolved(path)));
+  if (glob === undefined) return;
+  throw new ToolError(`${glob} is a pattern. Nothing was done: name each file, or their folder.`);
+}
 
 export const agentSpawn = defineTool({
   name: TOOL.agentSpawn,
@@ -20,6 +31,7 @@ export const agentSpawn = defineTool({
   }),
   subject: ({ agentType }) => ({ paths: [agentType || USUAL_AGENT_TYPE] }),
   async run(request, context) {
+    refuseGlobs(request.paths, context.files);
     const { id, agentType } = await (await context.team()).spawn(request, context);
     const advice = "End your reply when you have nothing else to do; its report will come to you.";
     return { text: `Started ${agentType} ${id}. ${advice}`, details: { agentId: id } };
@@ -79,6 +91,7 @@ export const reserveFiles = defineTool({
   }),
   async run({ paths, release }, context) {
     const { files } = context;
+    refuseGlobs(paths, files);
     const team = await context.team();
     const named = paths?.length ? paths.map((path) => files.resolved(path)) : undefined;
     const outside = named?.find((file) => !files.folderOf(file));
