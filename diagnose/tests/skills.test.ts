@@ -296,6 +296,16 @@ for (const mode of ["extreme", "normal", "cyclic"]) {
   });
 }
 
+test("a skill outlasts a large file that is mentioned with it", async (t) => {
+  const { session, model, last } = await startFilling(t, {
+    files: { ".claude/skills/proof/SKILL.md": skillFile("proof", "Proofreads") },
+  });
+  await session.turn("/proof @book.txt", readings(20, 50, 10));
+  assert.match(sent(model.requests[0]!), /Steps of proof[^]*line-1-x/);
+  assert.doesNotMatch(sent(last()), /line-1-x/);
+  assert.ok(model.requests.every((request) => sent(request).includes("Steps of proof")));
+});
+
 for (const [how, prompt, calls] of [
   ["the model", "Begin", [loadSkill("Release")]],
   ["the user", "/release", []],

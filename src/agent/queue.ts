@@ -1,5 +1,6 @@
 // Prompts that wait: how one is taken in, changed or withdrawn, and how a steer joins the run.
 import type { WaitingPrompt } from "../context/conversation.ts";
+import { weigh } from "../context/groups.ts";
 import { AppError } from "../protocol/errors.ts";
 import { wordsOf, type Entry, type RunPlan, type Words } from "../protocol/records.ts";
 import { hasExtensions } from "./extensions.ts";
@@ -42,7 +43,10 @@ async function withSkill(prompt: Prompt, context: SessionContext): Promise<Expan
   if (!words) return undefined;
   const { extras, notices } = await mentionsOf(prompt, context);
   const both = [words.context, extras.context].filter(Boolean).join("\n\n");
-  return { extras: { ...extras, skill: words.skill, context: both }, notices };
+  // A compaction masks all that is attached or none, so bulky mentions would take the skill along.
+  const isBulky = extras.media ?? (extras.context && weigh(both) > roomBytes());
+  const texts = isBulky ? { expansion: words.context } : { context: both };
+  return { extras: { ...extras, skill: words.skill, ...texts }, notices };
 }
 
 export async function expand(prompt: Prompt, context: SessionContext): Promise<Expansion> {

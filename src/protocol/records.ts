@@ -96,9 +96,9 @@ const wordsFields = {
   /** What its mentions stood for when it was sent. */
   context: optional(string()),
   media: optional(array(mediaSchema)),
-  /** The skill that it runs. Its instructions are in the context. */
+  /** The skill that it runs. Its instructions are in the context, or else the expansion. */
   skill: optional(string()),
-  /** What a plugin's or a server's slash command gave. The model reads it as part of the text. */
+  /** What its slash command gave. The model reads it as part of the text. */
   expansion: optional(string()),
 };
 const wordsSchema = object(wordsFields);
