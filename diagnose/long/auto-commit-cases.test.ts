@@ -309,3 +309,71 @@ test("a crash in the middle leaves no lock and no half commit", async (t) => {
   assert.equal(await turn(write("a", "a\n")), ONE);
   assert.deepEqual(inGit(/draft/), []);
 });
+
+const UNDONE =
+  "Nothing was committed. Left out, because an undo or other uncommitted changes are in the way, " +
+  "until you commit or discard them: a.";
+
+/** `change` has the model give one line of the file a new text. */
+async function startWithLines(scope: Scope) {
+  const started = await startRepository(scope, { files: { a: numbered(20) } });
+  const change = (line: number, text: string) => shell(`sed -i '${line + 1}s/.*/${text}/' a`);
+  return { ...started, change, head: () => started.sandbox.git("show", "HEAD:a") };
+}
+
+test("going back over several turns, over one that failed, and to the same result", async (t) => {
+  const { app, session, git, turn, change, head } = await startWithLines(t);
+  const first = await session.turn("One", [change(5, "one")]);
+  await turn(change(5, "two"), change(12, "two"));
+  app.model.script.push(calling(change(5, "failed")), httpFault(403, {}));
+  const failed = await app.chat("Fail", { sessionId: session.id, editSeq: first.seq });
+  const third = await session.turn("Three", [change(5, "three")], { editSeq: failed.seq });
+  assert.deepEqual([head(), git("status", "--porcelain")], [numbered(20, { 5: "three" }), ""]);
+
+  const same = await session.turn("Same", [change(5, "three")], { editSeq: third.seq });
+  assert.match(commitNotices(same.events), /make no difference to HEAD/);
+  await session.turn("Four", [change(5, "four")], { editSeq: same.seq });
+  assert.equal(git("log", "--format=%s"), "Four\nThree\nChange it\nOne\nFirst");
+  assert.deepEqual([head(), git("status", "--porcelain")], [numbered(20, { 5: "four" }), ""]);
+});
+
+test("an undo that the user has dealt with, or that was redone, is not committed", async (t) => {
+  const { sandbox, session, git, turn, change, head } = await startWithLines(t);
+  const base = git("rev-parse", "HEAD");
+  const sequels: [() => unknown, Record<number, string>][] = [
+    [() => git("checkout", "a"), { 5: "undone" }],
+    [() => session.post("/redo"), { 5: "undone" }],
+    [() => git("add", "a"), { 5: "undone" }],
+    [() => sandbox.write({ a: numbered(20, { 5: "mine" }) }), { 5: "undone" }],
+    [() => git("commit", "-am", "Mine"), {}],
+    [() => git("reset", "HEAD~"), {}],
+  ];
+  for (const [index, [sequel, kept]] of sequels.entries()) {
+    git("reset", "--hard", base);
+    await turn(change(5, "undone"));
+    await session.post(`/snapshots/${index * 2 + 1}/restore`);
+    await sequel();
+    const before = usersWork(sandbox);
+    assert.equal(await turn(change(12, "later")), "Committed 1 file on main.");
+    assert.deepEqual(
+      [head(), usersWork(sandbox)],
+      [numbered(20, { ...kept, 12: "later" }), before],
+    );
+  }
+});
+
+test("the user's work that an undo brings back stays theirs", async (t) => {
+  const { sandbox, session, git, turn, change, head } = await startWithLines(t);
+  sandbox.write({ a: numbered(20, { 5: "mine" }) });
+  const first = await session.turn("Drop it", [change(5, "line 5"), change(12, "one")]);
+  assert.equal(head(), numbered(20, { 12: "one" }));
+  const second = await session.turn("Again", [change(12, "two")], { editSeq: first.seq });
+  assert.match(commitNotices(second.events), /^Nothing was committed. .* in the way: a/);
+
+  git("checkout", "a");
+  await turn(change(2, "reverted by hand"));
+  sandbox.write({ a: numbered(20, { 12: "one" }) });
+  await turn(change(2, "left out"));
+  await session.post("/snapshots/4/restore");
+  assert.equal(await turn(change(2, "left out again")), UNDONE);
+});

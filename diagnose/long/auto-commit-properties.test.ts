@@ -21,13 +21,14 @@ const story = fc.record({
   staged: steps(0),
   unstaged: steps(0),
   turn: steps(1),
+  afterUndo: fc.record({ unstaged: fc.array(step, { maxLength: 1 }), turn: steps(0) }),
   hasCrlf: fc.boolean(),
 });
 
 test(
   `auto-commit leaves the user's staged and unstaged diffs as they were (seed ${SEED})`,
   async (t) => {
-    const { sandbox, git, turn } = await startRepository(t);
+    const { sandbox, session, git, turn } = await startRepository(t);
     const counts = { committed: 0, shared: 0, leftOut: 0, lines: 0 };
     let ending = "\n";
     const line = (author: string) => `${author} ${counts.lines++}${ending}`;
@@ -68,7 +69,18 @@ test(
       git("diff", "-U0", "--", name).replace(/^(index |@@ ).*\n/gm, "") +
       git("ls-files", "--others", "--", name);
 
-    async function play({ staged, unstaged, turn: moves, hasCrlf }) {
+    /** The turn is undone, and another works on the same lines. */
+    async function playAgain(base: string, moves, { unstaged, turn: more }) {
+      const { turn: last } = (await session.turns()).at(-1);
+      await session.post(`/snapshots/${last}/restore`);
+      playUser(unstaged);
+      const { staged } = usersWork(sandbox);
+      const notice = await turn(shell(commandFor([...moves, ...more])));
+      assert.deepEqual(usersWork(sandbox).staged, staged, notice);
+      assert.doesNotMatch(git("log", "-p", `${base}..`), /^[-+]user/m);
+    }
+
+    async function play({ staged, unstaged, turn: moves, afterUndo, hasCrlf }) {
       ending = hasCrlf ? "\r\n" : "\n";
       git("config", "core.autocrlf", String(hasCrlf));
       for (const [index, name] of NAMES.entries()) {
@@ -113,6 +125,7 @@ test(
         }
         counts.leftOut++;
       }
+      await playAgain(base, moves, afterUndo);
     }
 
     await fc.assert(fc.asyncProperty(story, play), {

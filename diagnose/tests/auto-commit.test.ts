@@ -79,3 +79,27 @@ test(
   },
   POSIX_ONLY,
 );
+
+test("a version that was undone leaves HEAD with the next commit of its file", async (t) => {
+  const { sandbox, session, git, turn } = await startRepository(t, {
+    files: { "a.txt": numbered(20) },
+  });
+  sandbox.write({ "a.txt": numbered(20, { 2: "staged" }) });
+  git("add", "-A");
+  sandbox.write({ "a.txt": numbered(20, { 2: "staged", 17: "unstaged" }) });
+  const before = usersWork(sandbox);
+  const attempt = (word: string) => [
+    edit("a.txt", "line 10\n", `${word}\n`),
+    write("new.txt", `${word}\n`),
+  ];
+  const first = await session.turn("First try", attempt("rejected"));
+  const second = await session.turn("Second try", attempt("kept"), { editSeq: first.seq });
+  assert.equal(commitNotices(second.events), "Committed 2 files on main.");
+  assert.equal(sandbox.git("show", "HEAD:a.txt"), numbered(20, { 10: "kept" }));
+  assert.deepEqual(usersWork(sandbox), before);
+
+  await session.post("/snapshots/2/restore");
+  assert.equal(await turn(edit("a.txt", "line 6\n", "later\n")), "Committed 1 file on main.");
+  assert.equal(sandbox.git("show", "HEAD:a.txt"), numbered(20, { 6: "later" }));
+  assert.equal(git("status", "--porcelain"), "MM a.txt\n D new.txt");
+});

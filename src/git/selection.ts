@@ -8,10 +8,13 @@ import type { Change, PathState } from "../snapshots/changes.ts";
 import type { Objects } from "../snapshots/objects.ts";
 import { attributesOf, Conversion, isRewritten, type Attributes } from "./conversion.ts";
 import { foldersOf, refusal, type Entry, type Repository } from "./repository.ts";
+import type { Reversals } from "./reversals.ts";
 import { CLASH, isSameVersion, linesOf, transplant } from "./transplant.ts";
 
 export const REASONS = {
   overlap: "because other uncommitted changes are in the way",
+  undone:
+    "because an undo or other uncommitted changes are in the way, until you commit or discard them",
   movedHead: "because the turn moved HEAD, and its own lines cannot be told from the rest",
   untracked: "because git was not tracking it",
   moved: "because it holds uncommitted work from a file that is gone",
@@ -34,6 +37,8 @@ export interface Chosen {
   name: string;
   committed?: Version;
   staged?: Version;
+  /** Taking the change back would bring back only what HEAD had. */
+  isReversible?: boolean;
 }
 
 export interface Selection {
@@ -41,9 +46,16 @@ export interface Selection {
   leftOut: { path: string; reason: Reason }[];
 }
 
-interface Candidate extends Chosen {
+interface Sides {
   before?: Version;
   after?: Version;
+}
+
+interface Candidate extends Chosen, Sides {
+  /** HEAD's version. `committed` and `staged` are what the change is to be made in. */
+  inHead?: Version;
+  /** An undo has touched the file, and is not to be committed with it. */
+  hasStrayUndo?: boolean;
 }
 
 const MAX_FILES = 5000;
@@ -66,6 +78,7 @@ export class Selector {
     private readonly repository: Repository,
     private readonly trees: Trees,
     private readonly objects: Objects,
+    private readonly reversals: Reversals,
   ) {}
 
   async select(changes: readonly Change[]): Promise<Selection> {
@@ -76,12 +89,12 @@ export class Selector {
     const chosen: Chosen[] = [];
     for (const candidate of candidates) {
       if (this.slices.isOver) await this.slices.next();
-      const { before, after, committed, change } = candidate;
+      const { before, after, committed, inHead, change } = candidate;
       // The model may have made a commit itself.
       if (isSameVersion(before, after) || isSameVersion(committed, after)) continue;
       const outcome = holdsMovedWork(candidate, usersLines) ? "moved" : choose(candidate, deleted);
       if (typeof outcome === "string") this.leaveOut(change, outcome);
-      else chosen.push(outcome);
+      else if (!isSameVersion(outcome.committed, inHead)) chosen.push(outcome);
     }
     return { chosen: this.withoutBlocked(chosen), leftOut: this.leftOut };
   }
@@ -134,10 +147,18 @@ export class Selector {
     const conversion = new Conversion(this.repository, attributes, staged);
     const states = [change.before, change.after];
     if (states.some(({ kind }) => kind === "unstored")) return "unstored";
-    const [before, after] = states.map((state) =>
+    const sides = this.sidesOf(change, conversion);
+    const candidate = { change, name, ...sides, committed, staged, inHead: committed };
+    const reversal = this.reversals.get(change.path);
+    const reverted = reversal && withReversal(candidate, this.sidesOf(reversal, conversion));
+    return reverted ?? { ...candidate, hasStrayUndo: this.reversals.has(change.path) };
+  }
+
+  private sidesOf(change: Change, conversion: Conversion): Sides {
+    const [before, after] = [change.before, change.after].map((state) =>
       isFile(state) ? conversion.of(this.versionOf(state)) : undefined,
     );
-    return { change, name, before, after, committed, staged };
+    return { before, after };
   }
 
   private versionOf({ kind, id = "", mode = 0 }: PathState): Version {
@@ -164,6 +185,15 @@ export class Selector {
 function versionIn(blobs: ReadonlyMap<string, Buffer>, entry: Entry): Version | typeof CLASH {
   const [bytes, mode] = [blobs.get(entry.id), MODES.find((known) => known === entry.mode)];
   return bytes && mode && !entry.isHidden ? { bytes, mode } : CLASH;
+}
+
+/** Undefined unless the turn found the reversal on the disk, and neither HEAD nor the index has it. */
+function withReversal(candidate: Candidate, reversal: Sides): Candidate | undefined {
+  const redo = { before: reversal.after, after: reversal.before };
+  if (transplant(redo, candidate.before, false) === CLASH) return undefined;
+  const committed = transplant(reversal, candidate.committed, false);
+  const staged = transplant(reversal, candidate.staged, false);
+  return committed === CLASH || staged === CLASH ? undefined : { ...candidate, committed, staged };
 }
 
 /** A snapshot knows no renames, so the user's work is recognised by its lines. */
@@ -193,6 +223,7 @@ function choose(candidate: Candidate, deleted: Candidate[]): Chosen | Reason {
   const staged = wasStagedByTurn(candidate, deleted)
     ? after
     : transplant(candidate, candidate.staged, mayShareEdits);
-  if (committed === CLASH || staged === CLASH) return "overlap";
-  return { change, name, committed, staged };
+  if (committed === CLASH || staged === CLASH) return candidate.hasStrayUndo ? "undone" : "overlap";
+  const isReversible = transplant(candidate, candidate.committed, false) !== CLASH;
+  return { change, name, committed, staged, isReversible };
 }

@@ -5,16 +5,20 @@ import { displayPath, repositoryRoot } from "../platform/paths.ts";
 import { toAppError } from "../protocol/errors.ts";
 import { clip, listSome, oneLine, plural, spelledOut } from "../protocol/text.ts";
 import { ChangeSet, isSame, reversed, type Change } from "../snapshots/changes.ts";
+import type { ManifestName } from "../snapshots/manifests.ts";
 import { Objects } from "../snapshots/objects.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 import { Contention, Draft } from "./draft.ts";
 import { refusal, Repository } from "./repository.ts";
-import { isFile, REASONS, Selector, type Selection } from "./selection.ts";
+import { findReversals, reversibleName, type Reversals } from "./reversals.ts";
+import { isFile, REASONS, Selector, type Chosen, type Selection } from "./selection.ts";
 
 export interface TurnToCommit {
   sessionId: string;
   turn: number;
   primary: string;
+  /** The session's turns and restores, in order. */
+  steps: ManifestName[];
   request(): Promise<string>;
 }
 
@@ -27,6 +31,7 @@ export interface Report {
 interface Job {
   changes: Change[];
   objects: Objects;
+  reversals: Reversals;
   subject: string;
   body: string;
 }
@@ -76,7 +81,7 @@ async function attempt(repository: Repository, job: Job): Promise<Outcome> {
   const head = await repository.head();
   const draft = new Draft(repository, head);
   try {
-    const selector = new Selector(repository, await draft.begin(), job.objects);
+    const selector = new Selector(repository, await draft.begin(), job.objects, job.reversals);
     const selection = await selector.select(job.changes);
     if (selection.chosen.length === 0) return selection;
     await repository.requireIdentity();
@@ -138,21 +143,40 @@ function reportOn(outcome: Outcome, where: string, primary: string): Report[] {
   return [{ text: describe(outcome, where, primary), isWhole: made && lacksOnlyIgnored }];
 }
 
+const committedName = (turn: number): string => `${turn}-committed`;
+
+function noteCommitted(
+  { manifests }: SnapshotStore,
+  { sessionId, turn }: TurnToCommit,
+  chosen: readonly Chosen[],
+): void {
+  function add(name: string, files: readonly Chosen[]): void {
+    const changes = new ChangeSet(manifests.read(sessionId, name)?.changes);
+    for (const { change } of files) changes.add({ ...change, period: undefined });
+    manifests.write(sessionId, name, { changes: changes.list(), gaps: [] });
+  }
+  add(committedName(turn), chosen);
+  add(
+    reversibleName(turn),
+    chosen.filter(({ isReversible }) => isReversible),
+  );
+}
+
 /** Gives a sentence or a few for each repository, and none for a turn that changed no file. */
 export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Promise<Report[]> {
   const { sessionId, turn, primary } = facts;
   const manifest = store.manifests.read(sessionId, turn);
   if (!manifest) throw refusal("The turn has no snapshot.");
-  const recordName = `${turn}-committed`;
-  const earlier = store.manifests.read(sessionId, recordName)?.changes ?? [];
+  const earlier = store.manifests.read(sessionId, committedName(turn))?.changes ?? [];
   const groups = byRepository(remainder(manifest.changes, earlier));
   if (groups.size === 0) return [];
   const shared = {
     objects: new Objects(store.objectsFolder),
+    reversals: findReversals(store.manifests, sessionId, facts.steps),
     subject: subjectOf(await facts.request()),
     body: `Made by br0agent in turn ${turn} of session ${sessionId}.`,
   };
-  const committed = new ChangeSet(earlier);
+  const committed: Chosen[] = [];
   const reports: Report[] = [];
   for (const [root, changes] of groups) {
     if (root === undefined) {
@@ -163,7 +187,7 @@ export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Pro
     const where = root === repositoryRoot(primary) ? "" : ` in ${displayPath(primary, root)}`;
     try {
       const outcome = await commits.run(() => commitIn(root, { ...shared, changes }));
-      for (const { change } of outcome.chosen) committed.add({ ...change, period: undefined });
+      committed.push(...outcome.chosen);
       const movedHead = manifest.gaps.some((gap) => gap.reason === "git_head" && gap.path === root);
       reports.push(...reportOn(movedHead ? blamingHead(outcome) : outcome, where, primary));
     } catch (error) {
@@ -171,7 +195,7 @@ export async function commitTurn(store: SnapshotStore, facts: TurnToCommit): Pro
     }
   }
   try {
-    store.manifests.write(sessionId, recordName, { changes: committed.list(), gaps: [] });
+    noteCommitted(store, facts, committed);
   } catch (error) {
     reports.push({ text: `What was committed could not be noted. ${toAppError(error).message}` });
   }
