@@ -65,3 +65,19 @@ test("doctor checks the settings, the programs and each profile, and says how to
     /^FAIL .*config.json, line 1.*\nFAIL .*models.json, line 1/,
   );
 });
+
+test("doctor tries a profile through a plugin's provider, and says why a plugin gives none", async (t) => {
+  const { sandbox } = await prepare(t, {
+    profile: { format: "echo" },
+    config: { plugins: ["p.mjs"] },
+    expectsRefusals: true,
+  });
+  const echo = `async function* () { yield { type: "call", name: "write_file", args: {} }; }`;
+  writeFiles(sandbox.data, { "p.mjs": `export default { providers: { echo: ${echo} } };` });
+  const well = await sandbox.run(["doctor"]);
+  assert.match(well.stdout, /^ok +Scripted answers and calls tools/m);
+  assert.equal(well.code, 0);
+
+  writeFiles(sandbox.data, { "p.mjs": 'throw new Error("broken");' });
+  assert.match((await sandbox.run(["doctor"])).stdout, /^note .*plugin p .*broken.*\nFAIL .*echo/m);
+});

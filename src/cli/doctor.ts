@@ -1,4 +1,4 @@
-// `br0agent doctor`: checks the settings, each model and the optional programs. It changes nothing.
+// `br0agent doctor`: checks the settings, each model and the optional programs. It changes no setting.
 import { accessSync, constants, existsSync } from "node:fs";
 import type { Config } from "../config/config.ts";
 import { Credentials } from "../config/credentials.ts";
@@ -19,8 +19,10 @@ import {
 import { ancestry } from "../platform/paths.ts";
 import { AppError, toAppError } from "../protocol/errors.ts";
 import { ModelClient } from "../providers/client.ts";
+import { isBuiltInFormat } from "../providers/formats.ts";
 import { namedFiles, type Arguments } from "./arguments.ts";
 import { checkProfile, type Finding } from "./doctor-models.ts";
+import { loadProviders } from "./doctor-plugins.ts";
 import { checkPrograms } from "./doctor-programs.ts";
 import { checkJournal, checkTraces } from "./doctor-telemetry.ts";
 import { forTerminal } from "./terminal.ts";
@@ -83,7 +85,6 @@ export async function doctor(args: Arguments): Promise<number> {
   const settings: Finding[] = [];
   const config = checkConfig(settings, locations);
   const profiles = readProfiles(settings, locations);
-  const client = new ModelClient(new Credentials(process.env, () => profiles));
   let faults = 0;
   function print(findings: Finding[]): void {
     for (const [level, text] of findings) {
@@ -92,8 +93,15 @@ export async function doctor(args: Arguments): Promise<number> {
     faults += findings.filter(([level]) => level === "fault").length;
   }
   print([...settings, ...checkPrograms(config), ...checkTraces(process.env)]);
+  const chosen = chosenFrom(profiles, args.flags.get("--model"));
+  const needsPlugins =
+    config?.plugins.length && chosen.some(({ format }) => !isBuiltInFormat(format));
+  const lent = needsPlugins ? await loadProviders(locations) : undefined;
+  print(lent?.findings ?? []);
+  const credentials = new Credentials(process.env, () => profiles);
+  const client = new ModelClient(credentials, async (format) => lent?.providers.get(format));
   // One at a time, since two on one local engine would each make it load the other's model.
-  for (const profile of chosenFrom(profiles, args.flags.get("--model"))) {
+  for (const profile of chosen) {
     const findings = await checkProfile(profile, client);
     // Beside a model of the user's own, the one that br0agent came with need not answer.
     const isSpare = isShipped(profile) && profiles.length > 1;
