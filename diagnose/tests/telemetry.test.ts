@@ -8,10 +8,11 @@ import { Exporter } from "../../src/telemetry/exporter.ts";
 import { idsUnder } from "../../src/telemetry/otlp.ts";
 import { prepare, startApp } from "../harness/app.ts";
 import { mockServer } from "../harness/mcp.ts";
+import { writeFiles } from "../harness/sandbox.ts";
 import { startSite } from "../harness/site.ts";
 import { calling, use } from "../harness/team.ts";
 import { gate, ROOT, test, until, type Scope } from "../harness/test.ts";
-import { edit, read, say, shell } from "../model/replies.ts";
+import { edit, read, say, shell, write } from "../model/replies.ts";
 
 const journalOf = (sandbox) => join(sandbox.data, "errors.jsonl");
 const linesOf = (sandbox) =>
@@ -116,6 +117,42 @@ test("failed calls are journalled without keys or contents, summed up, and forgo
   fs.mkdirSync(journalOf(sandbox));
   await app.tool("read_file", { path: "unjournalled.txt" });
   await app.ok("DELETE", "/api/sessions");
+});
+
+test("the journal has nothing that a plugin or the user has said", async (t) => {
+  const app = await startApp(t, { config: { plugins: ["p.mjs"] } });
+  const { sandbox, model } = app;
+  writeFiles(sandbox.data, {
+    "p.mjs": `export default {
+      tools: [{ name: "fail", description: "Fails", run: ({ text }) => ({ ok: false, text }) }],
+      hooks: {
+        beforeTool: ({ name }) => name === "write_file" && { veto: "It holds SECRET." },
+        afterTool: ({ name }) => (name === "list_dir" ? "The folder SECRET does not exist." : undefined),
+      },
+    };`,
+  });
+  await app.runCalls([
+    write("a.txt", "a"),
+    use("list_dir", { path: "gone" }),
+    use("fail", { text: "The folder SECRET does not exist." }),
+    use("fail", { text: "SECRET is turned off" }),
+    use("fail", { text: "Denied: SECRET needs the user's approval" }),
+  ]);
+
+  model.script.push(calling(read(`../${"long/".repeat(50)}a.txt`)), say("Done."));
+  const { sessionId, stream } = await app.begin("Go on");
+  const { askId } = await stream.next("ask");
+  await app.ok("POST", "/api/chat/answer", { sessionId, askId, answer: "deny", note: "SECRET" });
+  await until(() => linesOf(sandbox).length === 6);
+  assert.doesNotMatch(linesOf(sandbox).join("\n"), /SECRET/);
+  const entries = linesOf(sandbox).map((line) => JSON.parse(line));
+  assert.deepEqual(
+    [entries[0], entries[5]].map(({ kind, message }) => [kind, message]),
+    [
+      ["denied", "Not run: the plugin p has vetoed it."],
+      ["denied", "Denied."],
+    ],
+  );
 });
 
 test("two processes share a full journal, whose last line is torn", async (t) => {

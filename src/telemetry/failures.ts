@@ -17,26 +17,35 @@ const STOPPED = /^(Not run: the user stopped the run|Stopped by the user)\.$/;
 /** A tool that runs a program says so after whatever that printed. */
 const STOPPED_AT_END = /(^|\n)\[(Stopped by the user|Job \S+: stopped).*$/;
 
+type Patterns = [kind: string, pattern: RegExp][];
+
 /** Our own words, in the output of any tool. The match is all that is kept. */
-const REFUSALS: [kind: string, pattern: RegExp][] = [
+const REFUSALS: Patterns = [
   ["unknown_tool", /^(There is no tool|No tool) "[^"\n]{0,80}"/],
-  ["unavailable", /^\S+ is (not available in \w+ mode|not among this agent's tools|turned off)/],
   ["cut_off", /^The call was cut off before its arguments ended/],
   ["bad_arguments", /^The arguments (are not valid JSON|must be a JSON object|were not whole)/],
   ["bad_arguments", /^("[^"\n]{1,80}"|the value) (is|must) [^"\n]{1,120}(?=\. The form is )/],
-  ["not_found", /^There is no (artifact|skill|job)(?= ")/],
-  ["not_found", /^The folder .{1,200}? does not exist(?=\.$)/],
   ["denied", /^Denied by the user's permission rules/],
-  ["denied", /^Denied: .{1,200}? needs the user's approval/],
-  ["denied", /^Not run: this would end every Node process/],
+  ["denied", /^Denied(?=: .* needs the user's approval)/s],
+  ["denied", /^Not run: the plugin .+? has vetoed it/],
   ["timeout", /^The MCP server "[^"\n]+" failed: it did not answer within [\d.]+ \w+/],
   ["server_failed", /^The MCP server "[^"\n]+" failed/],
+];
+
+/** From any other tool, such words may be a server's or a plugin's. */
+const REFUSALS_OF_OUR_TOOLS: Patterns = [
+  ["unavailable", /^\S+ is (not available in \w+ mode|not among this agent's tools|turned off)/],
+  ["not_found", /^There is no (artifact|skill|job)(?= ")/],
+  ["not_found", /^The folder .{1,200}? does not exist(?=\.$)/],
+  ["denied", /^Denied: .{1,200}? needs the user's approval/],
+  ["denied", /^Not run: this would end every Node process/],
   ["unreachable", /(?<=^http\S+ )could not be fetched/],
   ["timeout", /(?<=(^|\n)\[)Timed out after [\d.]+ \w+(?=\..*$)/],
+  ...REFUSALS,
 ];
 
 /** For a tool whose failure begins with a sentence of ours. */
-const SENTENCES: [kind: string, pattern: RegExp][] = [
+const SENTENCES: Patterns = [
   ["no_match", /old_str was not found|The file is indented with|does not match|has no line/],
   ["ambiguous", /old_str occurs|in \d+ places|has no sure place/],
   ["stale_file", /has changed since you last read it|was changed by another program/],
@@ -71,6 +80,8 @@ const SPEAK_FOR_THEMSELVES: readonly string[] = [
 const QUOTED = /".*"|(?<=is not understood: ).*/;
 const PLAIN_NAME = /^[\w.-]{1,128}$/;
 
+const isOurs = (name: string): boolean => TOOL_NAMES.some((known) => known === name);
+
 /** A call that was closed for its run's sake has no duration, since nothing of it was tried. */
 export function wasTried({ durationMs }: Result): boolean {
   return durationMs !== undefined;
@@ -91,10 +102,10 @@ function fromDetails({ details = {} }: Result): Failure | undefined {
   return undefined;
 }
 
-function fromRefusal({ output }: Result): Failure | undefined {
-  for (const [kind, pattern] of REFUSALS) {
+function fromRefusal({ output, details }: Result, name: string): Failure | undefined {
+  for (const [kind, pattern] of isOurs(name) ? REFUSALS_OF_OUR_TOOLS : REFUSALS) {
     const [words] = pattern.exec(output) ?? [];
-    if (words) return { kind, message: `${words}.` };
+    if (words) return { kind, message: details?.isReworded ? "" : `${words}.` };
   }
   return undefined;
 }
@@ -115,7 +126,8 @@ export function failureOf(
 ): Failure | undefined {
   if (result.ok || !wasTried(result) || wasStopped(result)) return undefined;
   if (state.charter?.isRemote) return UNEXPLAINED;
-  return fromDetails(result) ?? fromRefusal(result) ?? fromSentence(result, (call ?? result).name);
+  const { name } = call ?? result;
+  return fromDetails(result) ?? fromRefusal(result, name) ?? fromSentence(result, name);
 }
 
 /** A model may put any text where a name belongs, and a remote agent's steps have only titles. */
@@ -124,7 +136,7 @@ export function toolNameOf(
   state: SessionState,
   failure?: Failure,
 ): string {
-  if (TOOL_NAMES.some((known) => known === name)) return name;
+  if (isOurs(name)) return name;
   const isReal = !state.charter?.isRemote && failure?.kind !== "unknown_tool";
   return isReal && PLAIN_NAME.test(name) ? name : "unknown";
 }
