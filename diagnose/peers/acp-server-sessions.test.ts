@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readLoan } from "../../src/integrations/acp/server/lent-servers.ts";
 import { connect, ofKind, rowsOf, said, startEditor } from "../harness/acp-editor.ts";
 import { prepare } from "../harness/app.ts";
+import { writeSkill } from "../harness/knowledge.ts";
 import { isRunning } from "../harness/sandbox.ts";
 import { FOREVER, POSIX_ONLY, test, until } from "../harness/test.ts";
 import { callTool, say, shell, write } from "../model/replies.ts";
@@ -241,3 +242,16 @@ test(
   },
   POSIX_ONLY,
 );
+
+test("the commands are sent again after a turn that has changed them, and after no other", async (t) => {
+  const skill = writeSkill({ name: "late", description: "Comes late", content: "Steps." });
+  const script = [say("One."), { calls: [skill] }, say("Two."), say("Three.")];
+  const { editor, thread } = await startEditor(t, { script });
+  const offersSkill = () =>
+    ofKind(editor.updates(), "available_commands_update").map(({ availableCommands }) =>
+      availableCommands.some(({ name }) => name === "late"),
+    );
+  for (const words of ["1", "2", "3"]) await thread.prompt(words);
+  await until(() => offersSkill().includes(true));
+  assert.deepEqual(offersSkill(), [false, true]);
+});

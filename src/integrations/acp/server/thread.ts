@@ -1,4 +1,5 @@
 // A session that the editor has open. Its prompts are taken one at a time.
+import { isDeepStrictEqual } from "node:util";
 import { Mutex } from "../../../platform/async.ts";
 import { AppError } from "../../../protocol/errors.ts";
 import type { AddedCommand } from "../../../protocol/extensions.ts";
@@ -14,6 +15,8 @@ const CUT_OFF = "The last run was cut off. Type /continue to carry it on.";
 export class Thread {
   private readonly queue = new Mutex();
   private readonly turns = new Set<Turn>();
+  private offered: AddedCommand[] | undefined;
+  private isClosed = false;
 
   constructor(
     private readonly host: Host,
@@ -23,15 +26,8 @@ export class Thread {
   /** For when the editor has had the answer that opens the session, and so knows its id. */
   greet(problems: readonly string[]): void {
     const { transcript, status, session } = this.view;
-    function offer(added: AddedCommand[]): void {
-      transcript.send("available_commands_update", { availableCommands: availableCommands(added) });
-    }
-    offer([]);
-    // A fault of a server or a plugin is told of in the first turn.
-    this.host.app.commands(session.state).then(
-      (added) => added.length > 0 && offer(added),
-      () => {},
-    );
+    this.offer([]);
+    this.refreshCommands();
     status.refresh(session.state);
     for (const problem of problems) transcript.notify(problem);
     const { pendingAsk, state } = session.view();
@@ -44,7 +40,7 @@ export class Thread {
     return this.take(async (turn) => {
       if (command) this.view.transcript.say(await command(turn));
       else await this.send(blocks, turn);
-    });
+    }).finally(() => this.refreshCommands());
   }
 
   /** Work that is not this process's, and a question that outlasted its turn, are left alone. */
@@ -60,7 +56,25 @@ export class Thread {
   }
 
   close(): Promise<void> {
+    this.isClosed = true;
     return this.cancel().finally(() => this.view.close());
+  }
+
+  private refreshCommands(): void {
+    // Asking would start the session's servers again.
+    if (this.isClosed) return;
+    // A fault of a server or a plugin is told of in the next turn.
+    this.host.app.commands(this.view.session.state).then(
+      (added) => this.offer(added),
+      () => {},
+    );
+  }
+
+  private offer(added: AddedCommand[]): void {
+    if (this.isClosed || isDeepStrictEqual(added, this.offered)) return;
+    this.offered = added;
+    const { transcript } = this.view;
+    transcript.send("available_commands_update", { availableCommands: availableCommands(added) });
   }
 
   private take(work: (turn: Turn) => Promise<void>): Promise<StopReason> {
