@@ -3,10 +3,11 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { ownIdentity } from "../../src/platform/process-identity.ts";
 import { assertAsked, assertFailed, assertRefused } from "../harness/app.ts";
+import { writeFiles } from "../harness/sandbox.ts";
 import { calling, spawn, startTeam, use } from "../harness/team.ts";
 import { test, until } from "../harness/test.ts";
 import { filesUnder, holds, sessionOf, startSession } from "../harness/undo.ts";
-import { say, write } from "../model/replies.ts";
+import { say, shell, write } from "../model/replies.ts";
 
 const KEY = "key-of-the-profile-0123456789";
 const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
@@ -251,4 +252,20 @@ test("an archive carries artifacts, and cannot reach or remove local ones", asyn
   assert.equal(await textOf(session, "setup.py"), 'key = "[redacted-key]"');
   assert.equal(holds(storeOf(sandbox), "first"), false);
   assert.ok(filesUnder(storeOf(sandbox)).some((file) => fs.readFileSync(file).equals(PNG)));
+});
+
+test("a result that a plugin rewrites keeps its artifact and exit code, and loses its diff", async (t) => {
+  const { app, sandbox } = await startSession(t, { config: { plugins: ["p.mjs"] } });
+  writeFiles(sandbox.data, {
+    "p.mjs": 'export default { hooks: { afterTool: () => "Hidden." } };',
+  });
+  const results = await app.runCalls([save("a.md", "A"), shell("exit 3"), write("b.txt", "B\n")]);
+  assert.deepEqual(
+    results.map(({ output, details }) => [output, details]),
+    [
+      ["Hidden.", { artifact: { name: "a.md", version: 1 }, isReworded: true }],
+      ["Hidden.", { exitCode: 3, isReworded: true }],
+      ["Hidden.", { isReworded: true }],
+    ],
+  );
 });

@@ -166,13 +166,30 @@ function innerCaller({ id }: PendingCall, bench: Workbench): ToolContext["callTo
   };
 }
 
-/** The page would show a diff in place of the text, so it gets none where that was replaced. */
+/** Counts, ids and the call's own arguments. Any other detail, such as a diff, may repeat the text. */
+const DETAILS_APART_FROM_TEXT = [
+  "agentId",
+  "artifact",
+  "consoleErrors",
+  "endedBy",
+  "exitCode",
+  "isSessionSearch",
+  "jobId",
+  "plan",
+  "screenshot",
+  "status",
+];
+
+/** What a hook has replaced must not be stored or shown through the details. */
 async function reworded(call: PendingCall, given: ToolOutput, hooks: Hooks): Promise<ToolOutput> {
   const { name, args } = call;
   const text = await hooks.reword({ name, args, ok: given.ok ?? true, output: given.text });
   if (text === given.text) return given;
-  const details = text.includes(given.text) ? given.details : undefined;
-  return { ...given, text, details: { ...details, isReworded: true } };
+  const onlyAdds = text.includes(given.text);
+  const kept = Object.entries(given.details ?? {}).filter(
+    ([key]) => onlyAdds || DETAILS_APART_FROM_TEXT.includes(key),
+  );
+  return { ...given, text, details: { ...Object.fromEntries(kept), isReworded: true } };
 }
 
 async function runCall(call: PendingCall, bench: Workbench): Promise<Halt | undefined> {
