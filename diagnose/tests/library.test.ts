@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { prepare } from "../harness/app.ts";
+import { mockServer } from "../harness/mcp.ts";
 import { isRunning, writeFiles } from "../harness/sandbox.ts";
 import { FOREVER, POSIX_ONLY, ROOT, test } from "../harness/test.ts";
 import { callTool, say, shell } from "../model/replies.ts";
@@ -231,4 +232,23 @@ test("bad options are refused by name", async (t) => {
     /no tool "read_fil"; did you mean "read_file"/,
   ];
   for (const [index, pattern] of expected.entries()) assert.match(printed[index], pattern);
+});
+
+test("a mistyped MCP tool or server is refused, and a server that is down is not", async (t) => {
+  const server = mockServer(t);
+  const mcpServers = { mock: server.entry, down: { command: "no-such-program" } };
+  const { sandbox } = await prepare(t, { config: { mcpServers }, otherwise: say("Done.") });
+  const printed = await runProgram(
+    sandbox,
+    `
+    for (const name of ["mcp__mock__ecoh", "mcp__mokc__echo", "mcp__mock__echo", "mcp__down__any"]) {
+      const agent = createAgent({ tools: [name] });
+      print(await collect(agent.run("Go")).then((events) => events.at(-1).reason, (error) => error.message));
+      await agent.close();
+    }`,
+  );
+  assert.match(printed[0], /no tool "mcp__mock__ecoh"; did you mean "mcp__mock__echo"/);
+  assert.match(printed[1], /no tool "mcp__mokc__echo"/);
+  assert.deepEqual([printed.slice(2), server.pids().length], [["normal", "normal"], 2]);
+  assert.deepEqual(server.running(), []);
 });

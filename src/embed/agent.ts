@@ -5,11 +5,10 @@ import { Plugin } from "../integrations/plugins/plugin.ts";
 import { lazy, Mutex, unlessAborted } from "../platform/async.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { AppError } from "../protocol/errors.ts";
-import { TOOL_NAMES } from "../protocol/names.ts";
 import type { SessionEvent } from "../protocol/records.ts";
-import { didYouMean } from "../protocol/text.ts";
 import type { Session } from "../sessions/session.ts";
 import { readOptions, type Options } from "./options.ts";
+import { checkToolNames } from "./tool-names.ts";
 
 /** The last agent to close ends what they all shared, such as language servers. */
 let openCount = 0;
@@ -93,7 +92,9 @@ class EmbeddedAgent {
   ): Promise<void> {
     const { cwd, model, mode } = this.options;
     const app = await this.app();
-    await this.checkToolNames(app);
+    await checkToolNames(app, this.options, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
     // A prompt that was stored now would reach the model with the next run.
     if (signal.aborted) return;
     const session = (this.session ??= app.createSession({ primary: cwd, model, mode }));
@@ -121,19 +122,6 @@ class EmbeddedAgent {
     } finally {
       stopListening();
     }
-  }
-
-  /** A mistyped name would leave the agent without the tool, and nobody told. */
-  private async checkToolNames(app: App): Promise<void> {
-    const { pluginToolNames, ownTools } = this.options;
-    if (pluginToolNames.length === 0) return;
-    const { collection } = await (await app.extensions()).refresh();
-    const known = [...TOOL_NAMES, ...collection.tools.keys(), ...ownTools.map(({ name }) => name)];
-    const unknown = pluginToolNames.find((name) => !known.includes(name));
-    if (unknown === undefined) return;
-    throw new TypeError(
-      `createAgent: there is no tool "${unknown}"${didYouMean(unknown, known) || "."}`,
-    );
   }
 
   private async answer(app: App, session: Session, ask: Ask): Promise<void> {

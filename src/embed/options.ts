@@ -9,7 +9,6 @@ import {
   type PluginTool,
 } from "../integrations/plugins/shape.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { MCP_PREFIX } from "../protocol/extensions.ts";
 import { TOOL_NAMES, type Mode } from "../protocol/names.ts";
 import { modeSchema } from "../protocol/records.ts";
 import {
@@ -30,8 +29,8 @@ export interface Options {
   mode?: Mode;
   onAsk?: Callback;
   ownTools: PluginTool[];
-  /** The names in `tools` that only a plugin could have. */
-  pluginToolNames: string[];
+  /** The names in `tools` that only a plugin or an MCP server could have. */
+  addedToolNames: string[];
   overrides: Overrides;
 }
 
@@ -72,9 +71,9 @@ function checkNames(ownTools: PluginTool[]): void {
   }
 }
 
-function isOfPlugin(name: string): boolean {
+function isAdded(name: string): boolean {
   const builtIn: readonly string[] = TOOL_NAMES;
-  return !builtIn.includes(name) && !name.includes("*") && !name.startsWith(MCP_PREFIX);
+  return !builtIn.includes(name) && !name.includes("*");
 }
 
 export function readOptions(given: unknown): Options {
@@ -92,11 +91,10 @@ export function readOptions(given: unknown): Options {
     });
     const ownTools = tools?.filter((tool) => typeof tool !== "string") ?? [];
     checkNames(ownTools);
-    const pluginToolNames =
-      tools?.filter((tool) => typeof tool === "string").filter(isOfPlugin) ?? [];
+    const addedToolNames = tools?.filter((tool) => typeof tool === "string").filter(isAdded) ?? [];
     const [id, profiles] = typeof model === "string" ? [model] : [undefined, model];
     const overrides = { profiles, tools: tools && toolSettings(tools) };
-    return { cwd: resolve(cwd), model: id, mode, onAsk, ownTools, pluginToolNames, overrides };
+    return { cwd: resolve(cwd), model: id, mode, onAsk, ownTools, addedToolNames, overrides };
   } catch (error) {
     throw new TypeError(`createAgent: ${messageOf(error)}.`, { cause: error });
   }

@@ -1,0 +1,47 @@
+// A mistyped name in `tools` would leave the agent without the tool, and nobody told.
+import type { App } from "../app.ts";
+import { prefixOf } from "../integrations/mcp/catalog.ts";
+import type { Server } from "../integrations/mcp/server.ts";
+import { unlessAborted } from "../platform/async.ts";
+import { TOOL_NAMES } from "../protocol/names.ts";
+import { didYouMean } from "../protocol/text.ts";
+import type { Options } from "./options.ts";
+
+const RESOURCE_TOOLS = ["list_resources", "read_resource"];
+
+function namesOf({ name, catalog }: Server): string[] {
+  const ours = catalog.hasResources ? RESOURCE_TOOLS.map((tool) => prefixOf(name) + tool) : [];
+  return [...catalog.tools.keys(), ...ours];
+}
+
+export async function checkToolNames(
+  app: App,
+  { cwd, addedToolNames, ownTools }: Options,
+  signal: AbortSignal,
+): Promise<void> {
+  if (addedToolNames.length === 0) return;
+  const extensions = await app.extensions();
+  const { collection } = await extensions.refresh();
+  const seat = { primary: cwd };
+  const named = extensions
+    .list(seat, collection)
+    .filter(({ name }) => addedToolNames.some((tool) => tool.startsWith(prefixOf(name))));
+  const servers = extensions.claim(seat, named);
+  await unlessAborted(Promise.all(servers.map((server) => server.prepare())), signal);
+  const ready = servers.filter(({ state }) => state === "ready");
+  // Nobody can tell what tools a server has that is off or down.
+  const silent = named.filter(({ name }) => !ready.some((server) => server.name === name));
+  const known = [
+    ...TOOL_NAMES,
+    ...collection.tools.keys(),
+    ...ownTools.map(({ name }) => name),
+    ...ready.flatMap(namesOf),
+  ];
+  const unknown = addedToolNames.find(
+    (tool) => !known.includes(tool) && !silent.some(({ name }) => tool.startsWith(prefixOf(name))),
+  );
+  if (unknown === undefined) return;
+  throw new TypeError(
+    `createAgent: there is no tool "${unknown}"${didYouMean(unknown, known) || "."}`,
+  );
+}
