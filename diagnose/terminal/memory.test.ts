@@ -14,7 +14,13 @@ terminalTest("proposals are decided, and a recalled fact is shown", async (t) =>
   });
   await terminal.run("Always use pnpm", "/memory proposals goes through them.");
   terminal.enter("/memory proposals");
-  const replies = { [FACT]: "a", Dull: "d", Undecided: "", "+Tag it.": "accept" };
+  const replies = {
+    [FACT]: "y",
+    Dull: "maybe",
+    "Type a, d or l.": "d",
+    Undecided: "",
+    "+Tag it.": "accept",
+  };
   for (const [shown, reply] of Object.entries(replies)) {
     await terminal.answer(`${shown}\n[a]ccept, [d]ismiss, or [L]ater:`, reply);
   }

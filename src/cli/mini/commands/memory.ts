@@ -10,6 +10,7 @@ import type { Output } from "../terminal/terminal.ts";
 import { ask, oneOf, type Command, type Context } from "./command.ts";
 
 const ARGUMENTS = ["proposals"];
+const QUERY = { label: "[a]ccept, [d]ismiss, or [L]ater: ", kind: "warning" } as const;
 
 function showMemory(output: Output, { path, facts, skills, proposals }: MemoryView): void {
   output.print(`${plural(facts.length, "fact")} in ${path}`, "strong");
@@ -25,12 +26,14 @@ async function decide(context: Context, proposal: Proposal, store: Proposals): P
   const { id, text, skill } = proposal;
   terminal.print(spelledOut(skill ? `Skill ${skill.name}, in ${skill.path}` : `Fact: ${text}`));
   showPatch(terminal, skill?.patch ?? "");
-  const answer = await ask(context, {
-    label: "[a]ccept, [d]ismiss, or [L]ater: ",
-    kind: "warning",
-  });
-  if (/^a(ccept)?$/i.test(answer)) await store.accept(id);
-  if (/^d(ismiss)?$/i.test(answer)) await store.dismiss(id);
+  for (;;) {
+    const answer = await ask(context, QUERY);
+    if (/^(a|accept|y|yes)$/i.test(answer)) return store.accept(id);
+    if (/^(d|dismiss)$/i.test(answer)) return store.dismiss(id);
+    if (/^(l|later|)$/i.test(answer)) return;
+    // A dismissal is for good, so a "no" is not taken for one.
+    terminal.print("Type a, d or l.");
+  }
 }
 
 export const memory: Command = {
