@@ -255,8 +255,8 @@ export class App {
   async commands(seat: Seat): Promise<AddedCommand[]> {
     const host = hasExtensions(this.services, seat) ? await this.extensions() : undefined;
     const added = (await host?.commands(seat)) ?? [];
-    const skills = skillCommands(seat, this.settings);
-    return [...skills, ...added.filter(({ name }) => !skills.some((skill) => skill.name === name))];
+    const taken = added.map(({ name }) => name);
+    return [...skillCommands(seat, this.settings, taken), ...added];
   }
 
   /** For whoever needs their agent types outside a turn. */

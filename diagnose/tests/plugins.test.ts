@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertEachExtendsTheLast, assertFailed, assertRefused, prepare } from "../harness/app.ts";
 import { ofType } from "../harness/client.ts";
+import { skillFile } from "../harness/knowledge.ts";
 import { answering, mockServer, noticesOf } from "../harness/mcp.ts";
 import { lastPrompt } from "../harness/prompts.ts";
 import { writeFiles } from "../harness/sandbox.ts";
@@ -254,6 +255,37 @@ test("a plugin adds a provider, a command, a server and an agent type, and takes
   assert.equal((await app.chat("Speak", { modelId: "p" })).error.code, "unsupported_format");
   await app.tool("list_dir", {});
   assert.doesNotMatch(app.model.requests.at(-1)!.text, /poet|mcp__/);
+});
+
+test("a skill takes no plugin's or server's command, and is still reached as /skill:name", async (t) => {
+  const source =
+    'export default { commands: [{ name: "ship", description: "Ships", run: () => "Of the plugin" }] };';
+  const files = Object.fromEntries(
+    ["ship", "mock:review", "mock:other"].map((name, index) => [
+      `.claude/skills/${index}/SKILL.md`,
+      skillFile(name, "Of the project"),
+    ]),
+  );
+  const { app, session, configure } = await start(t, { "mine.mjs": source }, { files });
+  configure({ mcpServers: { mock: mockServer(t).entry } });
+  const warning = (name: string) =>
+    `/${name} is a plugin's or an MCP server's command, so the skill of that name is run as /skill:${name}.`;
+  for (const [typed, given, warnings] of [
+    ["/ship", /\n\nOf the plugin$/, [warning("ship")]],
+    ["/ship again", /\n\nOf the plugin$/, []],
+    ["/skill:ship", /Steps of ship/, []],
+    ["/mock:review a.ts", /\n\nReview {"file":"a.ts"}$/, [warning("mock:review")]],
+    ["/mock:other", /Steps of mock:other/, []],
+  ] as const) {
+    const run = await session.turn(typed);
+    assert.match(lastPrompt(app), given);
+    assert.deepEqual(noticesOf(run), warnings);
+  }
+  const { commands } = await app.ok("POST", "/api/commands", { sessionId: session.id });
+  assert.deepEqual(
+    commands.map(({ name }) => name),
+    ["skill:ship", "skill:mock:review", "mock:other", "ship", "mock:review"],
+  );
 });
 
 test("an edit of the module applies at the next turn, and a project cannot load or edit one", async (t) => {

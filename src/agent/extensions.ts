@@ -1,4 +1,5 @@
 // What runs ask of plugins and MCP servers. None of their code is loaded until one is configured.
+import type { AddedCommand } from "../protocol/extensions.ts";
 import type { Entry } from "../protocol/records.ts";
 import type { SessionState } from "../sessions/state.ts";
 import type { Additions } from "../tools/additions.ts";
@@ -17,6 +18,8 @@ export interface Seat {
 
 export interface ExtensionHost {
   forTurn(seat: SessionState, bounds: Bounds, signal: AbortSignal): Promise<Additions>;
+  /** Asking starts the servers, and waits briefly for them. */
+  commands(seat: Seat): Promise<AddedCommand[]>;
   /** Undefined for a text that is not one of their slash commands. */
   expandCommand(seat: Seat, text: string): Promise<Expanded | undefined>;
   /** Loads the plugins that are new or changed, and lends their agent types. */

@@ -6,7 +6,7 @@ import { wordsOf, type Entry, type RunPlan, type Words } from "../protocol/recor
 import { hasExtensions } from "./extensions.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
-import { expandSkill } from "./skills.ts";
+import { collisionWarning, expandSkill, skillCallIn, type SkillCall } from "./skills.ts";
 
 export type Prompt = Pick<
   Entry<"prompt">,
@@ -33,32 +33,53 @@ async function mentionsOf(prompt: Prompt, context: SessionContext): Promise<Expa
   return (await import("./mentions.ts")).expandMentions(prompt, context);
 }
 
-async function withSkill(prompt: Prompt, context: SessionContext): Promise<Expansion | undefined> {
+async function withSkill(
+  call: SkillCall,
+  prompt: Prompt,
+  context: SessionContext,
+): Promise<Expansion> {
   const { services, session, conversation } = context;
-  const roomBytes = (): number => {
-    const { budget } = new Requests(services.settings, session, conversation, prompt).frame();
-    return Math.floor(budget.roomBytes * SKILL_SHARE);
-  };
-  const words = expandSkill(prompt.text, session.state, services.settings, roomBytes);
-  if (!words) return undefined;
+  const { budget } = new Requests(services.settings, session, conversation, prompt).frame();
+  const roomBytes = Math.floor(budget.roomBytes * SKILL_SHARE);
+  const instructions = expandSkill(call, session.state, services.settings, roomBytes);
   const { extras, notices } = await mentionsOf(prompt, context);
-  const both = [words.context, extras.context].filter(Boolean).join("\n\n");
+  const both = [instructions, extras.context].filter(Boolean).join("\n\n");
   // A compaction masks all that is attached or none, so bulky mentions would take the skill along.
-  const isBulky = extras.media ?? (extras.context && weigh(both) > roomBytes());
-  const texts = isBulky ? { expansion: words.context } : { context: both };
-  return { extras: { ...extras, skill: words.skill, ...texts }, notices };
+  const isBulky = extras.media ?? (extras.context && weigh(both) > roomBytes);
+  const texts = isBulky ? { expansion: instructions } : { context: both };
+  return { extras: { ...extras, skill: call.skill.name, ...texts }, notices };
+}
+
+/** A plugin's or a server's command comes before a skill of its name, which needs no trust. */
+async function withAddedCommand(
+  rival: SkillCall | undefined,
+  { text }: Prompt,
+  { services, session, conversation }: SessionContext,
+): Promise<Expansion | undefined> {
+  if (!hasExtensions(services, session.state)) return undefined;
+  const host = await services.extensions();
+  // A server refuses any other name that begins with its own, though that may be the skill's.
+  if (rival?.typed.name.includes(":")) {
+    const commands = await host.commands(session.state);
+    if (!commands.some(({ name }) => name === rival.typed.name)) return undefined;
+  }
+  const given = await host.expandCommand(session.state, text);
+  if (!given) return undefined;
+  const mark = rival && collisionWarning(rival);
+  const isNews = mark !== undefined && !conversation.noticeMarks.has(mark);
+  return {
+    extras: { expansion: given.context, media: given.media },
+    notices: isNews ? [{ type: "notice", code: "extension", text: mark, mark }] : [],
+  };
 }
 
 export async function expand(prompt: Prompt, context: SessionContext): Promise<Expansion> {
   const { services, session } = context;
   if (prompt.isCommand || prompt.results) return NOTHING;
   if (!prompt.text.startsWith("/")) return mentionsOf(prompt, context);
-  const ofSkill = await withSkill(prompt, context);
-  if (ofSkill) return ofSkill;
-  const host = hasExtensions(services, session.state) ? await services.extensions() : undefined;
-  const given = await host?.expandCommand(session.state, prompt.text);
-  if (!given) return mentionsOf(prompt, context);
-  return { extras: { expansion: given.context, media: given.media }, notices: [] };
+  const call = skillCallIn(prompt.text, session.state, services.settings);
+  const added = await withAddedCommand(call, prompt, context);
+  return added ?? (call ? withSkill(call, prompt, context) : mentionsOf(prompt, context));
 }
 
 /** A prompt for another mode or model waits for a run of its own, so that its choice holds. */

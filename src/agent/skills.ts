@@ -2,18 +2,17 @@
 import { redact } from "../config/credentials.ts";
 import type { Settings } from "../config/settings.ts";
 import { listSkills, skillText } from "../context/skill-text.ts";
-import { Shelf, type SkillPlace } from "../knowledge/skills/shelf.ts";
+import { Shelf, type FoundSkill, type SkillPlace } from "../knowledge/skills/shelf.ts";
 import { SLASH_NAMES } from "../protocol/commands.ts";
 import { splitCommand, type AddedCommand } from "../protocol/extensions.ts";
 import { TOOL } from "../protocol/names.ts";
-import type { Words } from "../protocol/records.ts";
 import { clip } from "../protocol/text.ts";
 import { isDisabled, isLean } from "../tools/registry.ts";
 
 /** What the ceilings of the request's fixed start leave for the list. */
 const LIST_BYTES = { lean: 220, full: 2000 };
 const MAX_SUMMARY_LENGTH = 100;
-/** Reaches a skill that has the name of a built-in command. */
+/** Reaches a skill that has the name of another command. */
 const QUALIFIER = "skill:";
 
 export interface Seated extends Partial<SkillPlace> {
@@ -35,13 +34,13 @@ export function skillsForPrompt(seat: Seated, window: number, settings: Settings
   return redact(list, settings.credentials.secrets());
 }
 
-/** `ownNames` are those of the commands that only the asking client has. */
+/** `otherNames` are those of the commands that plugins, servers or the asking client add. */
 export function skillCommands(
   seat: Seated,
   settings: Settings,
-  ownNames: readonly string[] = [],
+  otherNames: readonly string[] = [],
 ): AddedCommand[] {
-  const taken = [...SLASH_NAMES, ...ownNames];
+  const taken = [...SLASH_NAMES, ...otherNames].map((name) => name.toLowerCase());
   const skills = shelfAt(seat, settings)?.skills.filter(({ isForUser }) => isForUser) ?? [];
   return skills.map(({ name, description, argumentHint }) => ({
     name: taken.includes(name.toLowerCase()) ? QUALIFIER + name : name,
@@ -50,19 +49,31 @@ export function skillCommands(
   }));
 }
 
-/** What goes with a prompt such as "/release 1.2". Undefined where it names no skill. */
-export function expandSkill(
-  text: string,
-  seat: Seated,
-  settings: Settings,
-  roomBytes: () => number,
-): Pick<Words, "skill" | "context"> | undefined {
+export interface SkillCall {
+  skill: FoundSkill;
+  typed: { name: string; argument: string };
+}
+
+/** Of a prompt such as "/release 1.2". Undefined where it names no skill. */
+export function skillCallIn(text: string, seat: Seated, settings: Settings): SkillCall | undefined {
   const typed = splitCommand(text);
   const shelf = typed && shelfAt(seat, settings);
   if (!shelf) return undefined;
-  const found = shelf.find(typed.name) ?? shelf.find(typed.name.replace(QUALIFIER, ""));
-  if (!found?.isForUser) return undefined;
-  const body = found.body.replaceAll("$ARGUMENTS", () => typed.argument);
-  const context = skillText({ ...found, body }, seat.primary, roomBytes());
-  return { skill: found.name, context: redact(context, settings.credentials.secrets()) };
+  const skill = shelf.find(typed.name) ?? shelf.find(typed.name.replace(QUALIFIER, ""));
+  return skill?.isForUser ? { skill, typed } : undefined;
+}
+
+export function expandSkill(
+  { skill, typed }: SkillCall,
+  seat: Seated,
+  settings: Settings,
+  roomBytes: number,
+): string {
+  const body = skill.body.replaceAll("$ARGUMENTS", () => typed.argument);
+  const text = skillText({ ...skill, body }, seat.primary, roomBytes);
+  return redact(text, settings.credentials.secrets());
+}
+
+export function collisionWarning({ skill, typed }: SkillCall): string {
+  return `/${typed.name} is a plugin's or an MCP server's command, so the skill of that name is run as /${QUALIFIER}${skill.name}.`;
 }
