@@ -21,6 +21,8 @@ const NODE = {
   minifyIdentifiers: !process.env.KEEP_NAMES,
   minifyWhitespace: true,
   minifySyntax: true,
+  // Node prints the line that threw, above an error which a library's user has not caught.
+  lineLimit: 200,
 };
 
 const HELPERS = {
