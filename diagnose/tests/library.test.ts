@@ -252,3 +252,24 @@ test("a mistyped MCP tool or server is refused, and a server that is down is not
   assert.deepEqual([printed.slice(2), server.pids().length], [["normal", "normal"], 2]);
   assert.deepEqual(server.running(), []);
 });
+
+test("the tools list knows an MCP server by its name as written", async (t) => {
+  const config = { mcpServers: { "acme.db": mockServer(t).entry } };
+  const { sandbox, model } = await prepare(t, { config, script: [say("Done.")] });
+  await runProgram(
+    sandbox,
+    `const agent = await createAgent({ tools: ["mcp__acme.db__echo"] });
+     for await (const event of agent.run("Go"));
+     await agent.close();
+     console.log("{}");`,
+  );
+  assert.match(model.requests[0]!.text, /mcp__acme_db-\w+__echo/);
+});
+
+test("an error that the program does not catch is printed without pages of our code", async (t) => {
+  const { sandbox } = await prepare(t);
+  const program = `require(${JSON.stringify(ROOT)}).createAgent({ modle: "m" })`;
+  const { stderr } = await sandbox.run([], { command: [process.execPath, "-e", program] });
+  assert.match(stderr, /TypeError: createAgent: "modle" is not an option/);
+  assert.ok(stderr.length < 5000, `${stderr.length} characters`);
+});

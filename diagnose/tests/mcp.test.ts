@@ -376,3 +376,17 @@ test("a pattern knows a tool by the name that its server gives it", () => {
   assert.equal(matches("mcp__hub__*_drop", long!), true);
   assert.equal(matches("mcp__hub__repo.*", long!), false);
 });
+
+test("tools.eager and tools.readOnly know a server by its name as written", async (t) => {
+  const tools = { eager: ["mcp__acme.db__echo"], readOnly: ["mcp__acme.db__where"] };
+  const { app } = await startNamed(t, ["acme.db", "acme_db"], { tools });
+  const inPlan = (server: string) => app.tool(`${prefixOf(server)}where`, {}, { mode: "plan" });
+  await app.tool("list_dir", {});
+  const sent = app.model.requests[0]!.body.tools!.map((tool) => tool.function.name);
+  assert.deepEqual(
+    sent.filter((name) => name.startsWith("mcp__")),
+    [`${prefixOf("acme.db")}echo`],
+  );
+  assert.equal((await inPlan("acme.db")).ok, true);
+  assertFailed(await inPlan("acme_db"), /No tool/);
+});

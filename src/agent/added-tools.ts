@@ -5,6 +5,7 @@ import { MODE, type Mode } from "../protocol/names.ts";
 import type { AddedTools, Additions, Discovery } from "../tools/additions.ts";
 import { matches } from "../tools/permissions.ts";
 import { isDisabled } from "../tools/registry.ts";
+import { ownSpellings } from "../tools/spellings.ts";
 import type { Tool } from "../tools/tool.ts";
 
 export interface Bounds {
@@ -15,10 +16,12 @@ export interface Bounds {
 
 /** Whether one of the patterns could match a tool of a family such as "mcp__github__*". */
 export function reaches(patterns: readonly string[], family: string): boolean {
-  const prefix = family.slice(0, -1);
+  const prefixes = ownSpellings(family).map((spelling) => spelling.slice(0, -1));
   return patterns.some((pattern) => {
     const [start = ""] = pattern.split("*");
-    return start.startsWith(prefix) || (pattern.includes("*") && prefix.startsWith(start));
+    return prefixes.some(
+      (prefix) => start.startsWith(prefix) || (pattern.includes("*") && prefix.startsWith(start)),
+    );
   });
 }
 

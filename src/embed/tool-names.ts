@@ -1,17 +1,23 @@
 // A mistyped name in `tools` would leave the agent without the tool, and nobody told.
+import { reaches } from "../agent/added-tools.ts";
 import type { App } from "../app.ts";
-import { prefixOf } from "../integrations/mcp/catalog.ts";
+import { nameOfOurs, prefixOf } from "../integrations/mcp/catalog.ts";
 import type { Server } from "../integrations/mcp/server.ts";
 import { unlessAborted } from "../platform/async.ts";
 import { TOOL_NAMES } from "../protocol/names.ts";
 import { didYouMean } from "../protocol/text.ts";
+import { ownSpellings } from "../tools/spellings.ts";
 import type { Options } from "./options.ts";
 
 const RESOURCE_TOOLS = ["list_resources", "read_resource"];
 
 function namesOf({ name, catalog }: Server): string[] {
-  const ours = catalog.hasResources ? RESOURCE_TOOLS.map((tool) => prefixOf(name) + tool) : [];
-  return [...catalog.tools.keys(), ...ours];
+  const ours = catalog.hasResources ? RESOURCE_TOOLS.map((tool) => nameOfOurs(name, tool)) : [];
+  return [...catalog.tools.keys(), ...ours].flatMap(ownSpellings);
+}
+
+function isOfServer(tool: string, server: string): boolean {
+  return reaches([tool], `${prefixOf(server)}*`);
 }
 
 export async function checkToolNames(
@@ -25,7 +31,7 @@ export async function checkToolNames(
   const seat = { primary: cwd };
   const named = extensions
     .list(seat, collection)
-    .filter(({ name }) => addedToolNames.some((tool) => tool.startsWith(prefixOf(name))));
+    .filter(({ name }) => addedToolNames.some((tool) => isOfServer(tool, name)));
   const servers = extensions.claim(seat, named);
   await unlessAborted(Promise.all(servers.map((server) => server.prepare())), signal);
   const ready = servers.filter(({ state }) => state === "ready");
@@ -38,7 +44,7 @@ export async function checkToolNames(
     ...ready.flatMap(namesOf),
   ];
   const unknown = addedToolNames.find(
-    (tool) => !known.includes(tool) && !silent.some(({ name }) => tool.startsWith(prefixOf(name))),
+    (tool) => !known.includes(tool) && !silent.some(({ name }) => isOfServer(tool, name)),
   );
   if (unknown === undefined) return;
   throw new TypeError(

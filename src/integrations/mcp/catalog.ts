@@ -61,6 +61,13 @@ export function noteOrigin(name: string, server: string, tool: string): void {
   });
 }
 
+/** For a tool that br0agent adds to a server's own. */
+export function nameOfOurs(server: string, tool: string): string {
+  const name = prefixOf(server) + tool;
+  noteOrigin(name, server, tool);
+  return name;
+}
+
 /** A name that needs no change is never taken by one that does, since the user's rules hold it. */
 export function named(server: string, tools: readonly OfferedTool[]): Map<string, OfferedTool> {
   const prefix = prefixOf(server);

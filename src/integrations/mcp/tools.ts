@@ -5,7 +5,7 @@ import { nonBlank, object, type JsonObject } from "../../protocol/schema.ts";
 import { ToolError, type Tool, type ToolContext, type ToolOutput } from "../../tools/tool.ts";
 import { adopt, type ForeignTool } from "../foreign-tool.ts";
 import type { Calls } from "./call.ts";
-import { noteOrigin, prefixOf } from "./catalog.ts";
+import { nameOfOurs } from "./catalog.ts";
 import { Content, describeResource } from "./content.ts";
 import { ServerError, type Server } from "./server.ts";
 
@@ -48,21 +48,16 @@ function resourceTools(server: Server): Definition[] {
     for (const resource of listOf(field(result, "contents"))) content.addResource(resource);
     return outputOf(content);
   }
-  function nameFor(tool: string): string {
-    const name = prefixOf(server.name) + tool;
-    noteOrigin(name, server.name, tool);
-    return name;
-  }
   return [
     {
-      name: nameFor("list_resources"),
+      name: nameOfOurs(server.name, "list_resources"),
       description: `List the resources of ${server.name}: URI, name and description.`,
       parameters: {},
       isReading: true,
       run: list,
     },
     {
-      name: nameFor("read_resource"),
+      name: nameOfOurs(server.name, "read_resource"),
       description: `Read one resource of ${server.name}.`,
       parameters: object({ uri: nonBlank() }).json(),
       isReading: true,
