@@ -377,3 +377,21 @@ test("the user's work that an undo brings back stays theirs", async (t) => {
   await session.post("/snapshots/4/restore");
   assert.equal(await turn(change(2, "left out again")), UNDONE);
 });
+
+for (const settling of ["add a", "commit -am Mine", "checkout a"]) {
+  test(`among repeated lines, an undo is not applied again after git ${settling}`, async (t) => {
+    const file = (name: string, gap: number, result: number) =>
+      `import ${name}\n${"\n".repeat(gap)}def f():\n    a = 1\n    b = 2\n    return ${result}\n`;
+    const { sandbox, session, git, turn } = await startRepository(t, {
+      files: { a: file("os", 2, 3) },
+    });
+    await turn(shell("sed -i 's/^def/\\ndef/' a"));
+    await session.post("/snapshots/1/restore");
+    sandbox.write({ a: file("sys", 2, 3) });
+    git(...settling.split(" "));
+    const versions = () => ["HEAD:a", ":a"].map((name) => sandbox.git("show", name));
+    const expected = versions().map((text) => text.replace("return 3", "return 4"));
+    await turn(shell("sed -i 's/return 3/return 4/' a"));
+    assert.deepEqual(versions(), expected);
+  });
+}

@@ -9,7 +9,7 @@ import type { Objects } from "../snapshots/objects.ts";
 import { attributesOf, Conversion, isRewritten, type Attributes } from "./conversion.ts";
 import { foldersOf, refusal, type Entry, type Repository } from "./repository.ts";
 import type { Reversals } from "./reversals.ts";
-import { CLASH, isSameVersion, linesOf, transplant } from "./transplant.ts";
+import { CLASH, distance, isSameVersion, linesOf, transplant } from "./transplant.ts";
 
 export const REASONS = {
   overlap: "because other uncommitted changes are in the way",
@@ -150,8 +150,8 @@ export class Selector {
     const sides = this.sidesOf(change, conversion);
     const candidate = { change, name, ...sides, committed, staged, inHead: committed };
     const reversal = this.reversals.get(change.path);
-    const reverted = reversal && withReversal(candidate, this.sidesOf(reversal, conversion));
-    return reverted ?? { ...candidate, hasStrayUndo: this.reversals.has(change.path) };
+    const widened = reversal && withReversal(candidate, this.sidesOf(reversal, conversion));
+    return widened ?? { ...candidate, hasStrayUndo: this.reversals.has(change.path) };
   }
 
   private sidesOf(change: Change, conversion: Conversion): Sides {
@@ -191,9 +191,21 @@ function versionIn(blobs: ReadonlyMap<string, Buffer>, entry: Entry): Version | 
 function withReversal(candidate: Candidate, reversal: Sides): Candidate | undefined {
   const redo = { before: reversal.after, after: reversal.before };
   if (transplant(redo, candidate.before, false) === CLASH) return undefined;
-  const committed = transplant(reversal, candidate.committed, false);
-  const staged = transplant(reversal, candidate.staged, false);
+  const committed = reverted(candidate.committed, reversal, candidate.before);
+  const staged = reverted(candidate.staged, reversal, candidate.before);
   return committed === CLASH || staged === CLASH ? undefined : { ...candidate, committed, staged };
+}
+
+/** Among repeated lines a reversal can merge twice, so all of it must lead towards what is on the disk. */
+function reverted(
+  target: Version | undefined,
+  reversal: Sides,
+  onDisk?: Version,
+): Version | undefined | typeof CLASH {
+  const result = transplant(reversal, target, false);
+  if (result === CLASH) return CLASH;
+  const gain = distance(target, onDisk) - distance(result, onDisk);
+  return gain === distance(reversal.before, reversal.after) ? result : CLASH;
 }
 
 /** A snapshot knows no renames, so the user's work is recognised by its lines. */

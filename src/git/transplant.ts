@@ -26,6 +26,15 @@ function editsOf(before: string[], after: string[]): Edit[] {
   });
 }
 
+/** How many lines a diff of the two removes and adds. */
+export function distance(first?: Version, second?: Version): number {
+  return diffLines(linesOf(first), linesOf(second)).reduce(
+    (sum, { oldStart, oldEnd, newStart, newEnd }) =>
+      sum + (oldEnd - oldStart) + (newEnd - newStart),
+    0,
+  );
+}
+
 /** Edits that touch clash, as in git's own merges. */
 function mergeLines(
   before: string[],
