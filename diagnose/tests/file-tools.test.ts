@@ -230,6 +230,32 @@ test("an approved grep searches what the same rule asks about", async (t) => {
   for (const { output } of results) assert.match(output, /top secret$/);
 });
 
+for (const [permissions, path] of [
+  [{ "*": { "private*": "ask" } }, "private"],
+  [{ read_file: "ask" }, undefined],
+  [{ read_file: "ask" }, "private/deep/p.txt"],
+] as const) {
+  test(`under ${JSON.stringify(permissions)}, grep in ${path ?? "the project"} asks once and then finds`, async (t) => {
+    const script = [{ calls: [grepTop(path)] }, say("Done.")];
+    const app = await startApp(t, { files: PRIVATE, config: { permissions }, script });
+    const { results, asks } = await (await app.begin()).finished("allow");
+    assert.match(results[0].output, /top secret$/);
+    assert.equal(asks.length, 1);
+  });
+}
+
+test("a grep of one file that is always allowed does not ask again", async (t) => {
+  const search = { calls: [grepTop("open/o.txt")] };
+  const script = [search, search, say("Done.")];
+  const app = await startApp(t, {
+    files: PRIVATE,
+    config: { permissions: { "*": "ask" } },
+    script,
+  });
+  const { results, asks } = await (await app.begin()).finished("always");
+  assert.deepEqual([asks.length, results.map(({ ok }) => ok)], [1, [true, true]]);
+});
+
 test(
   "grep is judged by the name of a linked folder too",
   async (t) => {

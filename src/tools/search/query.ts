@@ -22,6 +22,8 @@ export const querySchema = object({
   starts: array(object({ path: string(), top: string(), written: optional(string()) })),
   /** Absent where the user has no rules. */
   permissions: optional(permissionsSchema),
+  /** The tools whose "ask" has been met for this search. */
+  approvedFor: optional(array(string())),
   glob: optional(string()),
   /** Absent when only names are searched. */
   content: optional(contentQuerySchema),

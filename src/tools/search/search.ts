@@ -5,10 +5,9 @@ import { askWorker } from "../../platform/worker.ts";
 import { fileListSchema, type FileList } from "../../protocol/api.ts";
 import { parse } from "../../protocol/schema.ts";
 import type { ProjectFiles } from "../files/project-files.ts";
-import { checkPermission } from "../permission-check.ts";
 import { hasRules } from "../permissions.ts";
-import { readFile } from "../read-file.ts";
 import type { ToolContext, ToolOutput } from "../tool.ts";
+import { admitSearch } from "./admission.ts";
 import type { Query } from "./query.ts";
 
 function startsFor(path: string | undefined, files: ProjectFiles): Query["starts"] {
@@ -33,14 +32,13 @@ export async function search(
   // A refusal that is thrown in the worker would arrive as a fault of ours.
   expandBraces(wanted.glob ?? "");
   const isRuled = wanted.content !== undefined && hasRules(config.permissions);
-  if (isRuled && path && !isDirectory(files.resolved(path))) {
-    checkPermission(readFile, { path }, context);
-  }
+  const approvedFor = isRuled ? admitSearch(path, context) : undefined;
   const query: Query = {
     ...wanted,
     primary: files.primary,
     starts: startsFor(path, files),
     permissions: isRuled ? config.permissions : undefined,
+    approvedFor,
     ripgrep: findProgram("rg"),
   };
   return { text: String(await ask(query, signal)) };

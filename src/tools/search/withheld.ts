@@ -1,20 +1,9 @@
 // The files that the user's rules keep out of a search.
 import { posix } from "node:path";
-import type { Permissions } from "../../config/config.ts";
 import { displayPath, isInside } from "../../platform/paths.ts";
 import { TOOL } from "../../protocol/names.ts";
 import { verdictFor } from "../permissions.ts";
 import type { Query } from "./query.ts";
-
-const ANY_CALL = { paths: [] };
-
-/** A tool's "ask" for all paths is met by the search's own approval, or by a rule that allows it. */
-function isAskMet(permissions: Permissions, tool: string): boolean {
-  const hasOwnRule =
-    verdictFor(permissions, TOOL.grep, ANY_CALL) === "ask" ||
-    verdictFor(permissions, TOOL.grep, ANY_CALL, "deny") === "allow";
-  return hasOwnRule && verdictFor(permissions, tool, ANY_CALL) === "ask";
-}
 
 /** With links resolved, and as reached from the path that the search was given. */
 function namesOf(file: string, { primary, starts }: Query): string[] {
@@ -25,10 +14,10 @@ function namesOf(file: string, { primary, starts }: Query): string[] {
 }
 
 export function withheldTest(query: Query): (file: string) => boolean {
-  const { permissions } = query;
+  const { permissions, approvedFor } = query;
   if (!permissions) return () => false;
   const judges = [TOOL.grep, TOOL.readFile].map((tool) => {
-    return { tool, passing: isAskMet(permissions, tool) ? ["allow", "ask"] : ["allow"] };
+    return { tool, passing: approvedFor?.includes(tool) ? ["allow", "ask"] : ["allow"] };
   });
   return (file) => {
     const subject = { paths: namesOf(file, query) };
