@@ -111,11 +111,19 @@ function assertKeyless(text: string) {
 }
 
 test("an SSH key with a suffix is a secret file, and its public half is not", async (t) => {
-  const files = { id_ed25519_work: "a", "id_rsa.old": "a", "id_ed25519_work.pub": "a" };
+  const files = {
+    id_ed25519_work: "a",
+    "id_rsa.old": "a",
+    "id_ed25519_work.pub": "a",
+    "id_rsa.go": "a",
+  };
   const app = await startApp(t, { files });
-  const [work, old, open] = await app.runCalls(Object.keys(files).map(read));
+  const [work, old, ...open] = await app.runCalls(Object.keys(files).map(read));
   for (const result of [work, old]) assertAsked(result, /may hold secrets/);
-  assert.equal(open.output, "1|a");
+  assert.deepEqual(
+    open.map(({ output }) => output),
+    ["1|a", "1|a"],
+  );
 });
 
 test(
@@ -155,6 +163,9 @@ test("a private key is known however it is quoted, and code that names its heade
     PEM.replaceAll("\n", "\r\n"),
     lines.map((line) => `  "${line}\\n" +`).join("\n"),
     lines.map((line) => `+    ${line}`).join("\n"),
+    lines.map((line) => `    b"${line}\\n"`).join("\n"),
+    lines.map((line) => `text.append("${line}\\n").flush();`).join("\n"),
+    `<key>${lines.join("&#10;")}</key>`,
     encrypted.map((line, index) => `${index + 1}|${line}`).join("\n"),
   ]) {
     const safe = redactOutput(text, []);
@@ -166,8 +177,28 @@ test("a private key is known however it is quoted, and code that names its heade
     `const pem = [\n  "${begin}",\n  body,\n  "${end}",\n];`,
     `if (text.startsWith("${begin}")) {\n  return parse(text);\n}\n${"a1".repeat(20)}`,
     `${begin}\n...\n${end}\n${"a1".repeat(20)}`,
+    `# Paste the key, starting with ${begin}\nKEY=`,
+    `pattern: "${begin}"\nrev: ${"a1".repeat(32)}\nenabled: true`,
+    `See ${begin}\nsrc/main/java/com/example/security/crypto/keys/PemReaderFactory\n## Usage`,
+    `${begin}\n${":".repeat(300)}a b\n`.repeat(20),
     `${begin}\n`.repeat(50_000) + "a+".repeat(500_000) + "!a",
   ]) {
     assert.ok(redactOutput(code, []) === code, code.slice(0, 200));
   }
+});
+
+test("a file that spells out the mark does not lose a key to it", async (t) => {
+  const text = `expect("[redacted-key]");\n${PEM}`;
+  const app = await startApp(t, { files: { "t.js": text } });
+  const [, rewritten, edited] = await app.runCalls([
+    read("t.js"),
+    call("write_file", { path: "t.js", content: redactOutput(text, []) }),
+    call("str_replace", {
+      path: "t.js",
+      old_str: 'expect("[redacted-key]")',
+      new_str: 'want("[redacted-key]")',
+    }),
+  ]);
+  assertFailed(rewritten, /never written/);
+  assert.deepEqual([edited.ok, app.sandbox.read("t.js")], [true, text.replace("expect", "want")]);
 });

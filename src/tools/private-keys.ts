@@ -4,40 +4,65 @@ import { REDACTION_MARK } from "../config/credentials.ts";
 const HINT = "PRIVATE KEY";
 /** After it, the body of a key whose lines have been joined. */
 const HEADER = /(-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----)( ?[\w+/]{40}[\w+/= ]*)?/g;
-const FIELD = /\b(Proc-Type|DEK-Info|Version|Comment): /;
-/** At most one run of base64, after any line number or file name, and among signs such as quotes. */
-const BODY_LINE =
-  /^((?:.{0,300}(?:\d[|\t-]|:))?[^A-Za-z\d]{0,200})([A-Za-z\d][A-Za-z\d+/]*=*)?((?:[^A-Za-z\d+/=][^A-Za-z\d]{0,200})?)$/;
+const FOOTER = "-----END ";
+const BASE64 = /[A-Za-z\d+/]+=*/g;
 /** Only a key's last line is shorter. */
-const FULL_LINE_LENGTH = 40;
-/** As in a JSON string, or one within another. */
-const ESCAPED_BREAK = /(\\{1,2}[rn])/;
+const FULL_LINE_LENGTH = 60;
+/** How many other lines may come before a line of the body, such as an encrypted key's fields. */
+const MAX_GAP = 4;
+/** As in a JSON string, one within another, or XML. */
+const ESCAPED_BREAK = /(\\{1,2}[rn]|&#(?:1[03]|x[ADad]);)/;
+
+/** A hash or a path lacks at least one of the three kinds of character. */
+function isFullLine(run: string): boolean {
+  return run.length >= FULL_LINE_LENGTH && [/[A-Z]/, /[a-z]/, /\d/].every((kind) => kind.test(run));
+}
+
+/** A key's lines begin alike, as with a file's name or a quote, but for their numbers. */
+function isSameLead(first: string, second: string): boolean {
+  const shapeOf = (lead: string): string => lead.replace(/[\d\s]/g, "");
+  return Math.abs(first.length - second.length) <= 1 && shapeOf(first) === shapeOf(second);
+}
 
 /** Takes a text's lines in order. A header that no base64 follows is only a mention, as in code. */
 export class KeyMask {
-  private place: "outside" | "after header" | "in body" = "outside";
+  private gapLeft = 0;
+  /** What came before the base64 in the body's latest line, once there is one. */
+  private lead: string | undefined;
 
   line(text: string): string {
-    if (this.place === "outside" && !text.includes(HINT)) return text;
+    if (this.gapLeft === 0 && !text.includes(HINT)) return text;
     const pieces = text.split(ESCAPED_BREAK);
     return pieces.map((piece, index) => (index % 2 ? piece : this.piece(piece))).join("");
   }
 
   private piece(text: string): string {
-    if (text.search(HEADER) >= 0) {
-      this.place = "after header";
-      return text.replace(HEADER, (whole, header: string, body?: string) =>
-        body ? header + REDACTION_MARK : whole,
-      );
+    if (text.search(HEADER) >= 0) return this.header(text);
+    if (text.includes(FOOTER)) this.gapLeft = 0;
+    if (this.gapLeft === 0 || !/[A-Za-z]/.test(text)) return text;
+    const runs = [...text.matchAll(BASE64)];
+    const full = runs.findLast(([run]) => isFullLine(run));
+    const secret = full ?? runs.findLast(({ index }) => this.hasLead(text, index));
+    if (!secret) {
+      this.gapLeft--;
+      return text;
     }
-    if (this.place === "outside") return text;
-    if (this.place === "after header" && FIELD.test(text)) return text;
-    const [whole, before, run, after] = BODY_LINE.exec(text) ?? [];
-    if (whole !== undefined && !run) return text;
-    const isFull = run !== undefined && run.length >= FULL_LINE_LENGTH;
-    const isLast = run !== undefined && (this.place === "in body" || run.endsWith("="));
-    this.place = isFull ? "in body" : "outside";
-    return isFull || isLast ? `${before}${REDACTION_MARK}${after}` : text;
+    const { 0: run, index } = secret;
+    this.lead = text.slice(0, index);
+    this.gapLeft = run.length >= FULL_LINE_LENGTH ? MAX_GAP : 0;
+    return this.lead + REDACTION_MARK + text.slice(index + run.length);
+  }
+
+  private header(text: string): string {
+    this.gapLeft = MAX_GAP;
+    this.lead = undefined;
+    return text.replace(HEADER, (whole, header: string, body?: string) =>
+      body ? header + REDACTION_MARK : whole,
+    );
+  }
+
+  private hasLead(text: string, index: number): boolean {
+    return this.lead !== undefined && isSameLead(this.lead, text.slice(0, index));
   }
 }
 

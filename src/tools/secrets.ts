@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 
 const SECRET_FILE =
-  /^\.(env|envrc|netrc|pgpass|git-credentials)($|\.)|\.(env|pem|key|p12|pfx|ppk)$|^id_(rsa|dsa|ecdsa|ed25519)(?![a-z]|.*\.pub$)/i;
+  /^\.(env|envrc|netrc|pgpass|git-credentials)($|\.)|\.(env|pem|key|p12|pfx|ppk)$|^id_(rsa|dsa|ecdsa|ed25519)(?![a-z]|.*\.(pub|[ch]|go|rs|py|rb|[jt]s|java|md)$)/i;
 const ONLY_A_MODEL = /(^|\.)(example|sample|template|dist)(\.|$)/i;
 
 export function holdsSecrets(file: string): boolean {

@@ -47,6 +47,7 @@ function rewrite(name: string, content: string, existing?: Existing): Buffer {
   const file = new EditableText(existing.bytes);
   const newText = content.replace(/^\ufeff/, "");
   file.requireStorable(newText);
+  refuseRedactionMark(newText, file.text);
   refusePlaceholder(newText, file.text);
   const choosesEndings = newText.includes("\r\n");
   if (choosesEndings) return file.replaceAllText(newText);

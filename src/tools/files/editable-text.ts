@@ -38,11 +38,16 @@ function narrow({ start, oldText, newText }: Replacement): Replacement {
   };
 }
 
-export function refuseRedactionMark(newText: string, oldText: string): void {
-  const mark = MARKS.find((one) => newText.includes(one) && !oldText.includes(one));
+function refuseMark(isNew: (mark: string) => boolean): void {
+  const mark = MARKS.find(isNew);
   if (!mark) return;
   const problem = `${mark} marks hidden text, so it is never written`;
   throw new ToolError(`${problem}. Use str_replace on the text around it.`);
+}
+
+/** For a whole new text. It may keep the marks that the old one spelled out, and gain none. */
+export function refuseRedactionMark(newText: string, oldText: string): void {
+  refuseMark((mark) => newText.split(mark).length > oldText.split(mark).length);
 }
 
 export class EditableText {
@@ -62,7 +67,7 @@ export class EditableText {
   }
 
   requireStorable(text: string): void {
-    refuseRedactionMark(text, this.text);
+    refuseMark((mark) => text.includes(mark) && !this.text.includes(mark));
     if (!this.isLegacy || encodings.isAscii(text)) return;
     throw new ToolError(
       "This file is not UTF-8 and its encoding cannot be told for sure, so only ASCII text can " +
