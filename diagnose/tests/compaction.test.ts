@@ -141,6 +141,17 @@ for (const mode of ["normal", "cyclic"]) {
   });
 }
 
+test("a long command that began the session gives way once its turn is over", async (t) => {
+  const { sandbox, session, model } = await startFilling(t, {
+    config: { plugins: ["./audit.mjs"] },
+  });
+  writeFiles(sandbox.data, {
+    "audit.mjs": `export default { commands: [{ name: "audit", description: "", run: () => "Review ".repeat(2000) }] };`,
+  });
+  for (const message of ["/audit", "Next", "/audit"]) await session.turn(message, readings(3));
+  assert.equal(sent(model.requests.at(-1)!).split("Review ").length - 1, 2000);
+});
+
 test("on an 8,192-token window the fixed text is small, and hi causes no compaction", async (t) => {
   const { session, model, dividers } = await startFilling(t);
   await session.turn("hi");

@@ -211,7 +211,8 @@ export class Conversation {
   private addPrompt(kind: "prompt" | "steer", id: number, words: Words): void {
     const { expansion, context: attached, media, skill, files = [] } = words;
     const text = expansion ? `${words.text}\n\n${expansion}` : words.text;
-    this.say({ kind, id, text, attached, media, skill, paths: files.map(({ path }) => path) });
+    const paths = files.map(({ path }) => path);
+    this.say({ kind, id, text, attached, media, skill, paths, isExpanded: Boolean(expansion) });
   }
 
   private addNote({ seq: id, kind, text, paths, isOpening }: LogRecord<"note">): void {

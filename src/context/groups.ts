@@ -36,6 +36,8 @@ export interface Said {
   paths?: readonly string[];
   /** The skill whose instructions are attached. */
   skill?: string;
+  /** Its text has what a slash command gave. */
+  isExpanded?: boolean;
   /** The kind of a note's record. */
   topic?: Entry<"note">["kind"];
   isOpening?: boolean;

@@ -18,7 +18,7 @@ export interface Held {
 
 /** Of all that can be sent. Past it, the skills that were loaded first are let go. */
 const SKILL_SHARE = 0.4;
-/** Of the same. A note that would pass it is let go. */
+/** Of the same. A note that would pass it is let go, and so is a first prompt that a command wrote. */
 const OPENING_SHARE = 0.25;
 
 /** The new text of a loaded skill is in the call that wrote it. */
@@ -91,7 +91,9 @@ export function heldIn(view: View, maxBytes: number): Held {
       prompts.findLastIndex(({ kind }) => kind === "prompt"),
     ),
   );
-  const first = prompts.slice(0, 1).filter((prompt) => sizeOf(prompt).words <= maxBytes);
+  const first = prompts
+    .slice(0, 1)
+    .filter((prompt) => sizeOf(prompt).words <= maxBytes * (prompt.isExpanded ? OPENING_SHARE : 1));
   const pinned = holdable.filter(({ id }) => edits.pinned.has(id));
   const always = [...new Set([...pinned, ...first, ...turn.slice(0, 1), ...turn.slice(-1)])];
   const skills = skillsIn(view, maxBytes);
