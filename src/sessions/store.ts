@@ -61,8 +61,9 @@ export class SessionStore {
       rmSync(folder, { recursive: true, force: true });
       throw error;
     }
-    writeMeta(folder, state, bytes.length);
     writeTasks(folder, state);
+    // Last, so that after a crash the folder is repaired, and its temporary files cleared.
+    writeMeta(folder, state, bytes.length);
     return this.remember(id);
   }
 
@@ -74,8 +75,10 @@ export class SessionStore {
     disk.makePrivateFolder(join(this.folder, id));
     await writeWholeLog(join(this.folder, id, LOG_FILE), records);
     const session = await this.open(id);
-    await session.write(() => session.closeUnfinished());
-    writeTasks(session.folder, session.state);
+    await session.write(() => {
+      session.closeUnfinished();
+      writeTasks(session.folder, session.state);
+    });
     return session;
   }
 
