@@ -22,9 +22,13 @@ test("Regenerate never brings back what the user has undone since the answer", a
   const { session, sandbox } = team;
   await team.run();
   await session.post("/snapshots/1/restore");
+  await session.post("/redo");
+  await session.post("/regenerate");
+  await team.becomes("idle");
+  await session.post("/snapshots/1/restore");
   assertRefused(await session.attempt("POST", "/regenerate", {}), 409, "nothing_to_regenerate");
   await session.post("/regenerate", { scope: "chat" });
-  await team.request("chat", 4);
+  await team.request("chat", 5);
   assert.equal(sandbox.has("a.txt"), false);
 });
 

@@ -62,6 +62,17 @@ export class Timeline {
     return this.turns.filter(({ startSeq }) => !isHidden(startSeq));
   }
 
+  /** Less the redos, and what each of those took back. */
+  reversalsInForce(): Reversal[] {
+    const takenBack = new Set<number | undefined>();
+    for (const { record } of [...this.reversals].reverse()) {
+      if (!takenBack.has(record.seq)) takenBack.add(record.redoOf);
+    }
+    return this.reversals.filter(
+      ({ record }) => record.redoOf === undefined && !takenBack.has(record.seq),
+    );
+  }
+
   turnOfPrompt(promptSeq: number): Turn {
     const turn = this.visibleTurns().find((candidate) => candidate.promptSeq === promptSeq);
     if (turn) return turn;

@@ -7,13 +7,12 @@ import type { Prompt } from "../queue.ts";
 
 /** Putting the files back as they were before the answer would take back that undo as well. */
 function refuseAfterUndo(timeline: Timeline): void {
-  const answer = timeline.visibleTurns().at(-1);
-  const undoesEarlierWork = timeline.reversals.some(
-    ({ record, startSeq }) =>
-      startSeq > (answer?.startSeq ?? 0) &&
-      record.type === "restore" &&
-      record.turn !== answer?.turn,
-  );
+  const { startSeq = 0, turn } = timeline.visibleTurns().at(-1) ?? {};
+  const undoesEarlierWork = timeline
+    .reversalsInForce()
+    .some(
+      ({ record }) => record.seq > startSeq && record.type === "restore" && record.turn !== turn,
+    );
   if (!undoesEarlierWork) return;
   throw new AppError(
     "nothing_to_regenerate",
