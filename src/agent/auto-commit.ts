@@ -3,7 +3,7 @@ import { toAppError } from "../protocol/errors.ts";
 import type { Entry, StopReason } from "../protocol/records.ts";
 import { isLive } from "../sessions/members.ts";
 import type { Session } from "../sessions/session.ts";
-import type { ManifestName } from "../snapshots/manifests.ts";
+import { manifestNameOf } from "../sessions/timeline.ts";
 import { redactOutput } from "../tools/redaction.ts";
 import type { Chat } from "./open-turns.ts";
 import type { Services, SessionContext } from "./services.ts";
@@ -48,12 +48,6 @@ async function requestOf({ session, timeline }: Chat, turn: number): Promise<str
     if (isUsers && record.seq <= promptSeq) return edits.get(record.seq) ?? record.text;
   }
   return "";
-}
-
-function stepsOf({ timeline: { turns, reversals } }: Chat): ManifestName[] {
-  return [...turns, ...reversals]
-    .sort((first, second) => first.startSeq - second.startSeq)
-    .flatMap((step) => ("turn" in step ? step.turn : step.record.restoreId) ?? []);
 }
 
 /** One for each opening of a turn. */
@@ -104,7 +98,7 @@ export class AutoCommit {
       sessionId: chat.session.id,
       turn,
       primary: chat.session.state.primary,
-      steps: stepsOf(chat),
+      steps: chat.timeline.stepsSince(0).flatMap((step) => manifestNameOf(step) ?? []),
       request: async () => redactOutput(await requestOf(chat, turn), secrets),
     });
     return reports.map(({ text, isWhole }) => notice(text, turn, isWhole));

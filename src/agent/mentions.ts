@@ -9,7 +9,7 @@ import { displayPath, isInside, resolveLinks, statIfPresent } from "../platform/
 import { mentionsIn } from "../protocol/commands.ts";
 import { toAppError } from "../protocol/errors.ts";
 import { TOOL } from "../protocol/names.ts";
-import type { Attachment, Entry, Media, MentionedFile } from "../protocol/records.ts";
+import type { Attachment, Entry, Media, MentionedFile, Words } from "../protocol/records.ts";
 import { formatBytes } from "../protocol/text.ts";
 import { takesMedia } from "../providers/media.ts";
 import { fileOfAttachment } from "../sessions/attachments.ts";
@@ -27,8 +27,8 @@ const MAX_ROOM_SHARE = 0.5;
 const MAX_TOTAL_MEDIA_BYTES = 20_000_000;
 
 export interface Expansion {
-  extras: Pick<Entry<"prompt">, "context" | "media" | "attachments" | "files" | "skill">;
-  /** What the user should know was left out. */
+  extras: Omit<Words, "text">;
+  /** What the user should know, such as what was left out. */
   notices: Entry[];
 }
 

@@ -2,8 +2,9 @@
 import type { WaitingPrompt } from "../context/conversation.ts";
 import { weigh } from "../context/groups.ts";
 import { AppError } from "../protocol/errors.ts";
-import { wordsOf, type Entry, type RunPlan, type Words } from "../protocol/records.ts";
+import { wordsOf, type Entry, type RunPlan } from "../protocol/records.ts";
 import { hasExtensions } from "./extensions.ts";
+import type { Expansion } from "./mentions.ts";
 import { Requests } from "./requests.ts";
 import type { SessionContext } from "./services.ts";
 import { collisionWarning, expandSkill, skillCallIn, type SkillCall } from "./skills.ts";
@@ -16,12 +17,6 @@ export type Prompt = Pick<
 export interface QueueChange {
   text?: string;
   steer?: boolean;
-}
-
-/** What is stored with a prompt, and what the user is told about that. */
-interface Expansion {
-  extras: Omit<Words, "text">;
-  notices: Entry[];
 }
 
 /** Of the room that the model's window has for the conversation. */

@@ -1,20 +1,13 @@
 // A mistyped name in `tools` would leave the agent without the tool, and nobody told.
 import { reaches } from "../agent/added-tools.ts";
 import type { App } from "../app.ts";
-import { nameOfOurs, prefixOf } from "../integrations/mcp/catalog.ts";
-import type { Server } from "../integrations/mcp/server.ts";
+import { prefixOf } from "../integrations/mcp/catalog.ts";
+import { toolNamesOf } from "../integrations/mcp/tools.ts";
 import { unlessAborted } from "../platform/async.ts";
 import { TOOL_NAMES } from "../protocol/names.ts";
 import { didYouMean } from "../protocol/text.ts";
 import { ownSpellings } from "../tools/spellings.ts";
 import type { Options } from "./options.ts";
-
-const RESOURCE_TOOLS = ["list_resources", "read_resource"];
-
-function namesOf({ name, catalog }: Server): string[] {
-  const ours = catalog.hasResources ? RESOURCE_TOOLS.map((tool) => nameOfOurs(name, tool)) : [];
-  return [...catalog.tools.keys(), ...ours].flatMap(ownSpellings);
-}
 
 function isOfServer(tool: string, server: string): boolean {
   return reaches([tool], `${prefixOf(server)}*`);
@@ -41,7 +34,7 @@ export async function checkToolNames(
     ...TOOL_NAMES,
     ...collection.tools.keys(),
     ...ownTools.map(({ name }) => name),
-    ...ready.flatMap(namesOf),
+    ...ready.flatMap(toolNamesOf).flatMap(ownSpellings),
   ];
   const unknown = addedToolNames.find(
     (tool) => !known.includes(tool) && !silent.some(({ name }) => isOfServer(tool, name)),

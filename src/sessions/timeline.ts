@@ -24,6 +24,13 @@ export interface Reversal extends Mark {
   stackBefore: readonly Reversal[];
 }
 
+export type Step = Turn | Reversal;
+
+/** Undefined for a rewind that left the files alone. */
+export function manifestNameOf(step: Step): number | string | undefined {
+  return "turn" in step ? step.turn : step.record.restoreId;
+}
+
 export class Timeline {
   /** Hidden ones too, since their changes to files may still be there. */
   readonly turns: Turn[] = [];
@@ -62,15 +69,16 @@ export class Timeline {
     return this.turns.filter(({ startSeq }) => !isHidden(startSeq));
   }
 
+  /** Turns, hidden ones too, and reversals, in order. */
+  stepsSince(seq: number): Step[] {
+    return [...this.turns, ...this.reversals]
+      .filter((step) => step.startSeq >= seq)
+      .sort((first, second) => first.startSeq - second.startSeq);
+  }
+
   /** Less the redos, and what each of those took back. */
-  reversalsInForce(): Reversal[] {
-    const takenBack = new Set<number | undefined>();
-    for (const { record } of [...this.reversals].reverse()) {
-      if (!takenBack.has(record.seq)) takenBack.add(record.redoOf);
-    }
-    return this.reversals.filter(
-      ({ record }) => record.redoOf === undefined && !takenBack.has(record.seq),
-    );
+  reversalsInForce(): readonly Reversal[] {
+    return this.stack;
   }
 
   turnOfPrompt(promptSeq: number): Turn {

@@ -5,7 +5,7 @@ import type { Diff, DiffDetail, PlanView, TurnList } from "../../protocol/change
 import { AppError } from "../../protocol/errors.ts";
 import { isLive } from "../../sessions/members.ts";
 import type { Session } from "../../sessions/session.ts";
-import type { Reversal, Timeline, Turn } from "../../sessions/timeline.ts";
+import { manifestNameOf, type Step, type Timeline, type Turn } from "../../sessions/timeline.ts";
 import { ChangeSet, type Change } from "../../snapshots/changes.ts";
 import type { Manifest } from "../../snapshots/manifests.ts";
 import { Objects } from "../../snapshots/objects.ts";
@@ -13,8 +13,6 @@ import { planUndo, type Plan } from "../../snapshots/plan.ts";
 import type { SnapshotStore } from "../../snapshots/store.ts";
 import { viewChanges, viewGaps, viewManifest } from "../../snapshots/views.ts";
 import { diffChanges } from "./diff-view.ts";
-
-type Step = Turn | Reversal;
 
 export interface DiffQuery {
   path?: string;
@@ -96,7 +94,7 @@ export class FileHistory {
   /** All that the session has done, as far as its snapshots reach. */
   whole(): { manifest: Manifest; missing: Turn[] } {
     const found = new Map(
-      this.stepsSince(0).map((step) => [step, this.soFar(step) ?? this.find(step)]),
+      this.timeline.stepsSince(0).map((step) => [step, this.soFar(step) ?? this.find(step)]),
     );
     const missing = this.timeline.turns.filter((turn) => !found.get(turn));
     return { manifest: combine([...found.values()].map((one) => one ?? NOTHING)), missing };
@@ -123,7 +121,7 @@ export class FileHistory {
 
   /** All that the session has done from a point on: turns, hidden ones too, and restores. */
   since(seq: number): Manifest {
-    return combine(this.stepsSince(seq).map((step) => this.manifestOf(step, CHAT_ONLY)));
+    return combine(this.timeline.stepsSince(seq).map((step) => this.manifestOf(step, CHAT_ONLY)));
   }
 
   /** A turn's changes, less those parts of them that have been taken back. */
@@ -181,16 +179,9 @@ export class FileHistory {
     return isOpen ? this.store.soFar(this.session.id, step.turn) : undefined;
   }
 
-  private stepsSince(seq: number): Step[] {
-    const steps: Step[] = [...this.timeline.turns, ...this.timeline.reversals];
-    return steps
-      .filter((step) => step.startSeq >= seq)
-      .sort((first, second) => first.startSeq - second.startSeq);
-  }
-
   private find(step: Step): Manifest | undefined {
     if ("turn" in step && step.failure) return undefined;
-    const name = "turn" in step ? step.turn : step.record.restoreId;
+    const name = manifestNameOf(step);
     if (name === undefined) return NOTHING;
     // A crash can come before a turn's snapshot is opened, and then there is none to recover.
     const didNothing = "turn" in step && step.wasInterrupted && !step.hasActed;

@@ -70,6 +70,11 @@ function explain(error: unknown): never {
   throw error instanceof ServerError ? new ToolError(error.message) : error;
 }
 
+export function toolNamesOf(server: Server): string[] {
+  const { tools, hasResources } = server.catalog;
+  return [...tools.keys(), ...(hasResources ? resourceTools(server) : []).map(({ name }) => name)];
+}
+
 export function toolsOf(server: Server, calls: Calls, config: Config): Tool[] {
   const { tools, hasResources } = server.catalog;
   const own = [...tools].map(([name, tool]): Definition => ({
