@@ -79,8 +79,8 @@ export class Session {
   async refresh(): Promise<void> {
     await this.turns.run(() => (this.isWriting ? Promise.resolve() : this.readOn()));
     const isBehind = this.metaBytes !== statSync(this.log.file).size;
-    const needsWriting = isBehind || this.repairs().length > 0;
-    if (this.isWriting || !needsWriting || isLocked(this.folder)) return;
+    const needsWriting = !this.isWriting && (isBehind || this.repairs().length > 0);
+    if (!needsWriting || isLocked(this.folder)) return;
     await this.write(() => {}).catch((error: unknown) => {
       // A session on a full or read-only disk can still be read. The next write reports the cause.
       if (toAppError(error).code === "internal") throw error;
