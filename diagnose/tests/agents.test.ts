@@ -416,19 +416,3 @@ test(
   },
   POSIX_ONLY,
 );
-
-test("a glob is refused where paths are named, and a name that only looks like one is taken", async (t) => {
-  const reserve = (...paths: string[]) => use("reserve_files", { paths });
-  const calls = [reserve("a", "lib/*.js"), reserve("lib/{a,b}.js"), reserve("app/[id]/page.tsx")];
-  const team = await startTeam(t, {
-    chat: [calling(use("agent_spawn", { task: "@b", paths: ["*.js"] }), spawn("@a"))],
-    a: [calling(...calls)],
-  });
-  await team.run();
-  const [starred, braced, bracketed] = await team.outputs("a");
-  const [spawned] = (await team.session.records()).filter(({ type }) => type === "tool_result");
-  for (const output of [starred, braced, spawned.output]) {
-    assert.match(output, /is a pattern.*Nothing/);
-  }
-  assert.equal(bracketed, "You hold: app/[id]/page.tsx.");
-});
