@@ -2,7 +2,7 @@
 import { describeTally } from "../protocol/agents.ts";
 import { summarizeCall } from "../protocol/call-summary.ts";
 import { describeCompaction } from "../protocol/context.ts";
-import type { SessionEvent } from "../protocol/records.ts";
+import type { SessionEvent } from "../protocol/events.ts";
 import { clip, oneLine } from "../protocol/text.ts";
 import type { Listener } from "../sessions/feed.ts";
 import { forTerminal, warn } from "./terminal.ts";

@@ -2,7 +2,8 @@
 import type { App } from "../app.ts";
 import { resolveLinks } from "../platform/paths.ts";
 import { AppError } from "../protocol/errors.ts";
-import type { StopReason, StoredEvent } from "../protocol/records.ts";
+import type { StoredEvent } from "../protocol/events.ts";
+import type { StopReason } from "../protocol/records.ts";
 import { FIELD_OF_ERROR } from "../protocol/setup.ts";
 import { isLive, membersOf } from "../sessions/members.ts";
 import { readPage } from "../sessions/replay.ts";

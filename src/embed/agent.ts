@@ -5,7 +5,7 @@ import { Plugin } from "../integrations/plugins/plugin.ts";
 import { lazy, Mutex, unlessAborted } from "../platform/async.ts";
 import type { Ask } from "../protocol/asks.ts";
 import { AppError } from "../protocol/errors.ts";
-import type { SessionEvent } from "../protocol/records.ts";
+import type { SessionEvent } from "../protocol/events.ts";
 import type { Session } from "../sessions/session.ts";
 import { readOptions, type Options } from "./options.ts";
 import { checkToolNames } from "./tool-names.ts";

@@ -1,11 +1,5 @@
-// What a session's log holds, and the events made from it. docs/sessions.md is the reference.
-import {
-  agentChangeSchema,
-  boardNoteFields,
-  charterSchema,
-  tallyFields,
-  tallySchema,
-} from "./agents.ts";
+// What a session's log holds. docs/sessions.md is the reference.
+import { agentChangeSchema, boardNoteFields, charterSchema, tallySchema } from "./agents.ts";
 import { artifactFields } from "./artifacts.ts";
 import { answerFields, approvalLevelSchema, askSchema } from "./asks.ts";
 import { MODE } from "./names.ts";
@@ -15,7 +9,6 @@ import {
   boolean,
   dictionary,
   integer,
-  isObject,
   number,
   object,
   oneOf,
@@ -332,70 +325,8 @@ export function parseRecord(value: unknown): LogRecord | undefined {
   return fields && ({ ...stamp, ...fields } as LogRecord);
 }
 
-type EventType = Exclude<RecordType, "session" | "prefix" | "echo" | "artifact">;
-
-const resultsSchema = object({
-  seq: integer(),
-  at: number(),
-  kind: oneOf(["agents"]),
-  ...tallyFields,
-  text: string(),
-});
-export type ResultsEvent = { type: "transcript_divider" } & Infer<typeof resultsSchema>;
-export type StoredEvent = LogRecord<EventType> | ResultsEvent;
-
-const LIVE_FIELDS = {
-  tool_output: object({ id: string(), text: string(), replaces: optional(boolean()) }),
-  call_progress: object({ name: string(), path: optional(string()), length: integer() }),
-  prompt_progress: object({ processed: number(), total: number() }),
-  compacting: object({ isActive: boolean() }),
-};
-type LiveType = keyof typeof LIVE_FIELDS;
-
-/** Sent to those who are listening now, and never stored. */
-export type LiveEvent = { seq?: undefined; at?: undefined } & (
-  | Entry<"token" | "reason" | "stream_reset" | "error" | "done">
-  | { [Key in LiveType]: { type: Key } & Infer<(typeof LIVE_FIELDS)[Key]> }[LiveType]
-);
-
-export type SessionEvent = StoredEvent | LiveEvent;
-
-/** The one rule for what clients see of the log. */
-export function toEvent(record: LogRecord): StoredEvent | undefined {
-  if (record.type === "session" || record.type === "prefix" || record.type === "echo") {
-    return undefined;
-  }
-  if (record.type === "artifact") return undefined;
-  if (record.type === "prompt" && record.results) {
-    const { seq, at, results, context: text = "" } = record;
-    return { seq, at, type: "transcript_divider", kind: "agents", ...results, text };
-  }
-  if (record.type === "tool_result") return { ...record, media: undefined, seen: undefined };
-  if (record.type === "usage") return { ...record, estimate: undefined };
-  if (record.type === "done") return { ...record, gone: undefined };
-  if (record.type === "note") return { ...record, isOpening: undefined };
-  if (!hasWords(record)) return record;
-  return { ...record, media: undefined, context: undefined, expansion: undefined };
-}
-
 export function hasWords(
   record: LogRecord,
 ): record is LogRecord<"prompt" | "prompt_edit" | "steer"> {
   return record.type === "prompt" || record.type === "prompt_edit" || record.type === "steer";
-}
-
-/** Reads an event as a client. Undefined for a type that this version does not know. */
-export function parseEvent(value: unknown): SessionEvent | undefined {
-  if (!isObject(value)) return undefined;
-  if (Object.hasOwn(LIVE_FIELDS, String(value.type))) {
-    const schema: Schema<object> = LIVE_FIELDS[value.type as LiveType];
-    const fields = tryParse(schema, value);
-    return fields && ({ type: value.type, ...fields } as LiveEvent);
-  }
-  const results = value.type === "transcript_divider" && tryParse(resultsSchema, value);
-  if (results) return { type: "transcript_divider", ...results };
-  const record = parseRecord({ seq: 0, at: 0, ...value });
-  const event = record && toEvent(record);
-  if (!event || value.seq !== undefined) return event;
-  return { ...event, seq: undefined, at: undefined } as LiveEvent;
 }

@@ -1,5 +1,6 @@
 // Tells listeners what happens in a session, and merges live text into fewer, larger events.
-import { toEvent, type LiveEvent, type LogRecord, type SessionEvent } from "../protocol/records.ts";
+import { toEvent, type LiveEvent, type SessionEvent } from "../protocol/events.ts";
+import type { LogRecord } from "../protocol/records.ts";
 
 export type Listener = (event: SessionEvent) => void;
 type TextKind = "reason" | "token";

@@ -1,6 +1,6 @@
 // Reads a session's events back: a page at a time, or from a point onwards and then live.
 import { sleep } from "../platform/async.ts";
-import { toEvent, type SessionEvent, type StoredEvent } from "../protocol/records.ts";
+import { toEvent, type SessionEvent, type StoredEvent } from "../protocol/events.ts";
 import { hiddenTest } from "./cuts.ts";
 import type { Session } from "./session.ts";
 import type { SessionState } from "./state.ts";

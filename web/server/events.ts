@@ -1,4 +1,4 @@
-import { parseEvent, type SessionEvent } from "../../src/protocol/records.ts";
+import { parseEvent, type SessionEvent } from "../../src/protocol/events.ts";
 import { tryParseJson } from "../../src/protocol/schema.ts";
 
 const RECONNECT_MS = 500;

@@ -1,7 +1,7 @@
 // Loads the open session's newest page, follows it from there, and fetches older pages on demand.
 import { messageOf } from "../../src/protocol/errors.ts";
 import { isReadingTool } from "../../src/protocol/call-summary.ts";
-import { parseEvent, type SessionEvent } from "../../src/protocol/records.ts";
+import { parseEvent, type SessionEvent } from "../../src/protocol/events.ts";
 import type { Notice } from "../state/notices.ts";
 import { currentSession, isAtWork, type PageState } from "../state/page-state.ts";
 import type { Store } from "../state/store.ts";

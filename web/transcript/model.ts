@@ -2,15 +2,9 @@
 import type { Ask } from "../../src/protocol/asks.ts";
 import { meantCall } from "../../src/protocol/call-summary.ts";
 import { editsInForce, type EditRecord } from "../../src/protocol/context.ts";
+import type { ResultsEvent, SessionEvent } from "../../src/protocol/events.ts";
 import { wordsOf } from "../../src/protocol/records.ts";
-import type {
-  Entry,
-  LogRecord,
-  ResultsEvent,
-  SessionEvent,
-  StopReason,
-  Task,
-} from "../../src/protocol/records.ts";
+import type { Entry, LogRecord, StopReason, Task } from "../../src/protocol/records.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../src/protocol/usage.ts";
 import type { Prompt } from "../state/draft.ts";
 

@@ -1,6 +1,6 @@
 // What a run is doing just now, for the status above the prompt.
 import { stripVTControlCharacters } from "node:util";
-import type { SessionEvent } from "../../protocol/records.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
 import { describeCall } from "./calls.ts";
 
 const KEPT_OUTPUT_LENGTH = 2000;

@@ -1,5 +1,5 @@
 // What another process has done to the session. Done from here, the command itself would say so.
-import type { SessionEvent } from "../../protocol/records.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
 
 const REDONE = "Redone elsewhere.";
 const FILES_UNDONE = "Changes to files were undone elsewhere.";

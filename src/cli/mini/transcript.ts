@@ -1,7 +1,8 @@
 // Prints a session's events, as they come or from its log.
 import { describeTally } from "../../protocol/agents.ts";
 import { describeCompaction } from "../../protocol/context.ts";
-import type { Entry, SessionEvent, StopReason, Task } from "../../protocol/records.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
+import type { Entry, StopReason, Task } from "../../protocol/records.ts";
 import { clip, oneLine } from "../../protocol/text.ts";
 import type { Page } from "../../sessions/replay.ts";
 import { showResult } from "./calls.ts";

@@ -1,5 +1,5 @@
 // The part of a session's past that an editor has asked to be shown.
-import { toEvent, type StoredEvent } from "../../../protocol/records.ts";
+import { toEvent, type StoredEvent } from "../../../protocol/events.ts";
 import { SchemaError, type Schema } from "../../../protocol/schema.ts";
 import { hiddenTest } from "../../../sessions/cuts.ts";
 import type { Session } from "../../../sessions/session.ts";

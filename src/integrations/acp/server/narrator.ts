@@ -1,7 +1,8 @@
 // Turns a session's events into its transcript, alike for a replay and for a run that is going on.
 import { describeTally } from "../../../protocol/agents.ts";
 import { describeCompaction } from "../../../protocol/context.ts";
-import type { Entry, SessionEvent } from "../../../protocol/records.ts";
+import type { SessionEvent } from "../../../protocol/events.ts";
+import type { Entry } from "../../../protocol/records.ts";
 import type { SessionState } from "../../../sessions/state.ts";
 import { agentRow, callRow, recallRow, resultRow } from "./tool-calls.ts";
 import type { Transcript } from "./transcript.ts";

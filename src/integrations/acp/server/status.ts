@@ -2,7 +2,8 @@
 import { findProfile } from "../../../config/models.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { windowOf } from "../../../protocol/context.ts";
-import type { SessionEvent, Task } from "../../../protocol/records.ts";
+import type { SessionEvent } from "../../../protocol/events.ts";
+import type { Task } from "../../../protocol/records.ts";
 import type { JsonObject } from "../../../protocol/schema.ts";
 import { addUsage } from "../../../protocol/usage.ts";
 import { delegatedUsage } from "../../../sessions/members.ts";

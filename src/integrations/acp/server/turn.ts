@@ -2,7 +2,8 @@
 import { sleep } from "../../../platform/async.ts";
 import type { Ask } from "../../../protocol/asks.ts";
 import { AppError, toAppError } from "../../../protocol/errors.ts";
-import type { Entry, SessionEvent } from "../../../protocol/records.ts";
+import type { SessionEvent } from "../../../protocol/events.ts";
+import type { Entry } from "../../../protocol/records.ts";
 import { FIELD_OF_ERROR } from "../../../protocol/setup.ts";
 import type { SessionState } from "../../../sessions/state.ts";
 import { describeWait, putAsk, type Reply } from "./asks.ts";

@@ -1,6 +1,6 @@
 // Keeps the editor's picture of one session up to date, whichever process writes the log.
 import type { Services } from "../../../agent/services.ts";
-import type { SessionEvent } from "../../../protocol/records.ts";
+import type { SessionEvent } from "../../../protocol/events.ts";
 import type { Session } from "../../../sessions/session.ts";
 import type { Editor } from "./editor.ts";
 import { pastEvents } from "./history.ts";
